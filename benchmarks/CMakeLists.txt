@@ -1,0 +1,31 @@
+set(timed saxpy matmul_naive matmul_tiled reduction stencil mandelbrot nbody histogram)
+# The host side of each is the native version that softwarp is measured against.
+set(native_flags -O3 -Xcompiler=-march=native,-fopenmp,-fno-math-errno)
+
+# The target benchmark-NAME builds one, and run-NAME runs it too.
+function(add_benchmark name)
+  softwarp_nvcc(${name} ${name}.cu -lineinfo ${ARGN})
+  add_custom_target(benchmark-${name} ALL DEPENDS ${name})
+  add_custom_target(run-${name} COMMAND softwarp run ./${name} DEPENDS benchmark-${name} USES_TERMINAL)
+endfunction()
+
+add_benchmark(vector_add)
+add_benchmark(overhead -O2)
+foreach(name IN LISTS timed)
+  add_benchmark(${name} ${native_flags})
+endforeach()
+foreach(name vector_add ${timed})
+  softwarp_program_test(benchmark.${name} ${name})
+endforeach()
+
+add_executable(vector_add_isa vector_add_isa.cpp)
+target_include_directories(vector_add_isa PRIVATE ${SOFTWARP_INCLUDE_DIR})
+target_compile_definitions(vector_add_isa PRIVATE KERNEL_FILE="${PROJECT_SOURCE_DIR}/kernels/vector_add.asm")
+target_link_libraries(vector_add_isa PRIVATE softwarp_options external::cuda_headers cudart)
+add_custom_target(run-vector_add_isa COMMAND softwarp run $<TARGET_FILE:vector_add_isa> USES_TERMINAL)
+softwarp_program_test(benchmark.vector_add_isa vector_add_isa)
+
+list(TRANSFORM timed PREPEND benchmark- OUTPUT_VARIABLE timed_targets)
+add_custom_target(run-bench USES_TERMINAL VERBATIM
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bench.sh $<TARGET_FILE:softwarp> ${CMAKE_CURRENT_BINARY_DIR} ${timed}
+  DEPENDS softwarp benchmark-vector_add benchmark-overhead ${timed_targets})

@@ -1,0 +1,7 @@
+add_executable(softwarp flat_memory.cpp kernel_arguments.cpp kernel_command.cpp main.cpp run_command.cpp)
+target_link_libraries(softwarp PRIVATE softwarp_binary softwarp_isa softwarp_ptx softwarp_tools CLI11::CLI11)
+target_compile_definitions(softwarp PRIVATE SOFTWARP_VERSION="${PROJECT_VERSION}")
+set_target_properties(softwarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SOFTWARP_BIN_DIR})
+softwarp_self_contained(softwarp "")
+add_dependencies(softwarp cudart)
+install(TARGETS softwarp RUNTIME DESTINATION bin)

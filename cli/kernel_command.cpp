@@ -1,0 +1,154 @@
+#include "cli/kernel_command.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "cli/flat_memory.h"
+#include "cli/kernel_arguments.h"
+#include "frontend/isa/assembler.h"
+#include "frontend/ptx/module.h"
+#include "sim/exec/module_variables.h"
+#include "sim/report/timeline_text.h"
+#include "sim/tools/profiled_run.h"
+#include "support/host.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::cli {
+namespace {
+
+// A device without cycles cannot stop an endless loop by counting them.
+constexpr double kUntimedTimeoutSeconds = 60;
+
+struct Loaded {
+  std::shared_ptr<const ir::Kernel> kernel;
+  std::string listing;
+  std::unique_ptr<ir::Module> module;  // of a PTX file
+};
+
+size_t choose(const std::vector<std::string>& names, const KernelOptions& options) {
+  if (names.empty()) throw InputError(text("{} has no kernel", options.file));
+  if (options.kernel.empty() && names.size() == 1) return 0;
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) {
+    return lower_case(name) == lower_case(options.kernel) || demangle(name).starts_with(options.kernel + "(");
+  });
+  if (found == names.end())
+    throw InputError(text("choose a kernel of {} with --kernel: it has {}", options.file, join(names, ", ")));
+  return found - names.begin();
+}
+
+Loaded load_assembly(const KernelOptions& options) {
+  const std::vector<isa::AssembledKernel> kernels =
+      isa::assemble(isa::read_source(options.file), options.definitions);
+  std::vector<std::string> names;
+  names.reserve(kernels.size());
+  for (const isa::AssembledKernel& each : kernels) names.push_back(each.kernel->name);
+  const isa::AssembledKernel& chosen = kernels[choose(names, options)];
+  return {chosen.kernel, chosen.listing, nullptr};
+}
+
+Loaded load_ptx(const KernelOptions& options, const device::Profile& device) {
+  if (options.listing || !options.definitions.empty())
+    throw InputError("--listing and --define are for the teaching ISA, not PTX");
+  if (device.warp_size != exec::kLanes) throw InputError("PTX needs a warp_size of 32");
+  const std::string ptx = normalize_text(read_file(options.file));
+  std::unique_ptr<ir::Module> module = ptx::read_module({ptx});
+  const std::vector<std::string> names = module->kernel_names();
+  const auto kernel = std::make_shared<ir::Kernel>(*module->kernel(names[choose(names, options)]));
+  for (const std::string_view line : split(ptx, '\n')) kernel->source_text.emplace_back(line);
+  return {kernel, "", std::move(module)};
+}
+
+// "4", "4,2" or "4x2x2".
+ir::Dim3 parse_size(std::string_view option, const std::string& written, uint32_t otherwise) {
+  if (written.empty()) return {otherwise};
+  const bool has_commas = written.find(',') != std::string::npos || parse_integer(written);
+  const std::string lowered = lower_case(written);
+  const std::vector<std::string_view> parts = split(lowered, has_commas ? ',' : 'x');
+  std::array<uint32_t, 3> size = {1, 1, 1};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const int64_t value = parse_integer(trim(parts[i])).value_or(0);
+    if (i == size.size() || value < 1 || value > std::numeric_limits<uint32_t>::max()) {
+      throw InputError(
+          text("{} {}: expected one to three positive whole numbers, as in 4 or 16,16", option, written));
+    }
+    size[i] = value;
+  }
+  return {size[0], size[1], size[2]};
+}
+
+int execute(const exec::Launch& launch, const KernelOptions& options, const FlatMemory& flat,
+            const std::vector<FlatMemory::Read>& reads) {
+  const device::Profile& device = *launch.device;
+  timing::Timeline timeline;
+  tools::ProfiledRun run(launch, {.threads = options.threads.value_or(usable_cores()),
+                                  .max_cycles = options.max_cycles.value_or(KernelOptions::kDefaultMaxCycles),
+                                  .timeline = options.timeline ? &timeline : nullptr});
+  run.execution().run_to_end(run.execution().parallelism());
+  launch.services->flush_output();
+
+  const std::optional<exec::Fault>& fault = run.execution().fault();
+  if (!fault) {
+    for (const FlatMemory::Read& range : reads) print_output(flat.read(range) + "\n");
+  }
+  if (options.timeline) tell_user(report::to_text(timeline, launch.kernel(), device.warp_size));
+  if (fault) {
+    tell_user(fault->what());
+    return 1;
+  }
+  const report::LaunchProfile profile = run.profile();
+  tell_user(report::to_summary(device, profile));
+  if (!options.json.empty()) replace_file(options.json, report::to_json(device, {&profile, 1}));
+  return 0;
+}
+
+}  // namespace
+
+int run_kernel(const KernelOptions& options) {
+  const device::Profile device =
+      device::load_profile(options.device.empty() ? "toy" : options.device, options.overrides);
+  if (!device.has_timing() && (options.timeline || options.max_cycles)) {
+    throw InputError(text("--timeline and --max-cycles count cycles, and {} has no timing model; toy has one",
+                          device.name));
+  }
+  const Loaded loaded =
+      lower_case(options.file).ends_with(".ptx") ? load_ptx(options, device) : load_assembly(options);
+  if (options.listing) {
+    print_output(loaded.listing);
+    const bool asks_for_run = !options.grid.empty() || !options.block.empty() || !options.reads.empty() ||
+                              options.timeline || !options.json.empty();
+    if (!asks_for_run) return 0;
+  }
+  if (!options.json.empty()) check_writable(options.json);
+
+  memory::AddressSpace memory(2 * FlatMemory::kWords * 4);
+  FlatMemory flat(memory);
+  for (const std::string& option : options.writes) flat.write(option);
+  std::vector<FlatMemory::Read> reads(options.reads.size());
+  std::ranges::transform(options.reads, reads.begin(), FlatMemory::parse_read);
+
+  std::optional<exec::ModuleVariables> variables;
+  if (loaded.module) variables.emplace(*loaded.module, memory);
+  const auto address_of = [&](uint64_t variable) {
+    return variables ? variables->address_of(variable, 0) : 0;
+  };
+  exec::HostServices services(memory, 0);
+  exec::Launch launch;
+  launch.program = std::make_shared<exec::Program>(loaded.kernel, address_of, exec::preferred_simd_level());
+  launch.device = &device;
+  launch.memory = &memory;
+  launch.services = &services;
+  launch.grid = parse_size("--grid", options.grid, 1);
+  launch.block = parse_size("--block", options.block, device.warp_size);
+  launch.dynamic_shared_size = options.dynamic_shared;
+  launch.parameters = pack_arguments(*loaded.kernel, options.arguments, flat.base());
+  launch.flat_memory = flat.base();
+  launch.timeout_seconds = options.timeout.value_or(device.has_timing() ? 0 : kUntimedTimeoutSeconds);
+  if (const auto refusal =
+          exec::find_refusal(launch, device.shared_per_block_optin - loaded.kernel->static_shared_size)) {
+    throw InputError(refusal->message);
+  }
+  return execute(launch, options, flat, reads);
+}
+
+}  // namespace softwarp::cli

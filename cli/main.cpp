@@ -1,0 +1,180 @@
+// The command line of the softwarp tool.
+#include <CLI/CLI.hpp>
+
+#include "cli/kernel_command.h"
+#include "cli/run_command.h"
+#include "sim/device/profile.h"
+#include "support/host.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::cli {
+namespace {
+
+constexpr int kUsageError = 2;
+
+// An option with an environment variable. That is its default, since CLI11's own support for variables
+// silently passes over an invalid value.
+template <class Target>
+CLI::Option* add_setting(CLI::App& command, const std::string& name, Target& target,
+                         const std::string& help) {
+  const std::string variable = "SOFTWARP_" + upper_case(name);
+  CLI::Option* option = command.add_option("--" + name, target, text("{} [{}]", help, variable));
+  if (const char* value = std::getenv(variable.c_str()); value && *value != '\0')
+    option->default_str(value)->force_callback();
+  return option;
+}
+
+// One value each time, so that it does not swallow the program's name.
+CLI::Option* add_repeatable(CLI::App& command, const std::string& name, std::vector<std::string>& target,
+                            const std::string& form, const std::string& help) {
+  return command.add_option(name, target, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_common_options(CLI::App& command, CommonOptions& options) {
+  add_setting(command, "device", options.device, "A name from `softwarp devices`, or a device file")
+      ->type_name("NAME|FILE");
+  add_repeatable(command, "--set", options.overrides, "KEY=VALUE",
+                 "Change one key of the device [SOFTWARP_SET]");
+  add_setting(command, "gpus", options.gpus, "How many devices there are")->check(CLI::Range(1, kMostGpus));
+  add_setting(command, "threads", options.threads, "Host threads; the default is one for each core")
+      ->check(CLI::Range(1, kMostThreads));
+  add_setting(command, "engine", options.engine, "Both mean the interpreter")
+      ->check(CLI::IsMember({"auto", "interpreter"}));
+  add_setting(command, "timeout", options.timeout, "Stop a kernel that runs for longer")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 1e9).description(""));
+}
+
+void inherit_overrides(CommonOptions& options) {
+  const char* inherited = std::getenv("SOFTWARP_SET");
+  std::vector<std::string> all;
+  for (const std::string_view assignment : split(inherited ? inherited : "", ',')) {
+    if (!trim(assignment).empty()) all.emplace_back(assignment);
+  }
+  options.overrides.insert(options.overrides.begin(), all.begin(), all.end());
+}
+
+CLI::App* add_program_command(CLI::App& app, const std::string& name, const std::string& help,
+                              RunOptions& options) {
+  CLI::App* command = app.add_subcommand(name, help);
+  add_common_options(*command, options);
+  command->prefix_command();
+  command->usage(text("Usage: softwarp {} [OPTIONS] [--] PROGRAM [ARGUMENTS...]", name));
+  return command;
+}
+
+CLI::App* add_kernel_command(CLI::App& app, KernelOptions& options) {
+  CLI::App* command = app.add_subcommand("kernel", "Run a teaching-ISA or PTX kernel with no host program");
+  command->footer(
+      "Example:\n  softwarp kernel kernels/vector_add.asm --grid 4 --block 32 --write 0=0..127 --write "
+      "128=128..255 --read 256:128");
+  command->add_option("FILE", options.file, "A .asm or .ptx file")->required();
+  command->add_option("--kernel", options.kernel, "Which one, if the file has several")->type_name("NAME");
+  command->add_option("--grid", options.grid, "Blocks (1)")->type_name("X[,Y[,Z]]");
+  command->add_option("--block", options.block, "Threads in a block (one warp)")->type_name("X[,Y[,Z]]");
+  add_repeatable(*command, "--write", options.writes, "ADDR=VALUES",
+                 "Fill memory first, with 1,2,3 or 0..127 or 1.5");
+  add_repeatable(*command, "--read", options.reads, "ADDR:COUNT[:f32]", "Print these words afterwards");
+  add_repeatable(*command, "--arg", options.arguments, "[NAME=]VALUE",
+                 "A parameter's value; a pointer is a word address (@ADDR for PTX)");
+  add_repeatable(*command, "--define", options.definitions, "NAME=VALUE", "Override a .define");
+  command->add_option("--shared", options.dynamic_shared, "Dynamic shared memory")->type_name("BYTES");
+  const auto add_device_key = [&](const std::string& key, const std::string& form, const std::string& help) {
+    const auto set = [&options, key](const std::string& value) {
+      options.overrides.push_back(text("{}={}", key, value));
+    };
+    command->add_option_function<std::string>("--" + key, set, help)->type_name(form);
+  };
+  add_common_options(*command, options);
+  add_device_key("sms", "N", "SMs (toy has 4)");
+  add_device_key("cores", "N", "Cores in an SM (toy has 32)");
+  add_device_key("latency", "CYCLES", "How long a global load parks its warp (100 on toy)");
+  add_device_key("scheduler", "round-robin|greedy", "Which ready warp issues");
+  command
+      ->add_option("--max-cycles", options.max_cycles,
+                   text("Stop an endless loop here ({})", KernelOptions::kDefaultMaxCycles))
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+  command->add_flag("--timeline", options.timeline, "Draw which warp issues in each cycle, and which wait");
+  command->add_flag("--listing", options.listing, "Print the program with its labels resolved");
+  command->add_option("--json", options.json, "Write the statistics as a profile")->type_name("FILE");
+  return command;
+}
+
+std::vector<std::string> program_of(const CLI::App& command) {
+  std::vector<std::string> words = command.remaining();
+  if (!words.empty() && words[0] == "--") {
+    words.erase(words.begin());
+  } else if (!words.empty() && words[0].starts_with('-')) {
+    throw CLI::ExtrasError(command.get_name(), {words[0]});
+  }
+  if (words.empty()) throw CLI::RequiredError("A program to run");
+  return words;
+}
+
+void list_devices(const std::string& name) {
+  if (!name.empty()) {
+    print_output(device::to_toml(device::load_profile(name)));
+    return;
+  }
+  for (const std::string& builtin : device::builtin_names()) {
+    const device::Profile profile = device::load_profile(builtin);
+    print_output(text("{:<9}{:<25}sm_{}{:>5} SMs{:>4} GiB{}\n", builtin, profile.product,
+                      profile.architecture, profile.sms, (profile.memory_bytes + (1 << 29)) >> 30,
+                      profile.has_timing() ? "  counts cycles" : ""));
+  }
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("softwarp is a GPU made of software.", "softwarp");
+  app.set_version_flag("--version", "softwarp " SOFTWARP_VERSION);
+  app.require_subcommand(0, 1);
+
+  RunOptions run_options;
+  const CLI::App* run = add_program_command(app, "run", "Run a CUDA program", run_options);
+  CLI::App* profile =
+      add_program_command(app, "profile", "Run it, and report each launch's statistics", run_options);
+  profile->add_option("--json", run_options.json, "Write them as a profile")->type_name("FILE");
+  profile->add_flag("--no-timing", run_options.no_timing, "Count instructions only, on all cores");
+  KernelOptions kernel_options;
+  const CLI::App* kernel = add_kernel_command(app, kernel_options);
+  std::string device_name;
+  CLI::App* devices =
+      app.add_subcommand("devices", "List the built-in devices, or print one as a device file");
+  devices->add_option("NAME", device_name, "A device or a device file");
+
+  try {
+    app.parse(argc, argv);
+    if (run->parsed() || profile->parsed()) run_options.command = program_of(run->parsed() ? *run : *profile);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    tell_user(text("{} (see --help)", error.what()));
+    return kUsageError;
+  }
+
+  if (devices->parsed()) {
+    list_devices(device_name);
+    return 0;
+  }
+  if (kernel->parsed()) {
+    inherit_overrides(kernel_options);
+    return run_kernel(kernel_options);
+  }
+  inherit_overrides(run_options);
+  run_options.profile = profile->parsed();
+  return run_program(run_options);
+}
+
+}  // namespace
+}  // namespace softwarp::cli
+
+int main(int argc, char** argv) {
+  try {
+    return softwarp::cli::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    softwarp::tell_user(error.what());
+    return 1;
+  }
+}

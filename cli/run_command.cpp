@@ -1,0 +1,114 @@
+#include "cli/run_command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "frontend/binary/linkage.h"
+#include "sim/device/profile.h"
+#include "sim/exec/simd.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void set_variable(const char* name, const std::string& value) {
+  if (!value.empty()) setenv(name, value.c_str(), 1);
+}
+
+void prepend_to(const char* name, const std::string& value) {
+  const char* old = std::getenv(name);
+  set_variable(name, old && *old != '\0' ? text("{}:{}", value, old) : value);
+}
+
+fs::path library_folder() {
+  const fs::path folder = fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib" / "softwarp";
+  if (!fs::exists(folder / "libcudart.so.13"))
+    throw InputError(text("libcudart.so.13 is missing from {}", folder.string()));
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw InputError(
+        text("Linux cannot load libraries from {}, since that has a ':' or ';' in it; move softwarp",
+             folder.string()));
+  }
+  return folder;
+}
+
+// Where execvp will find it.
+std::string find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  if (name.find('/') != std::string::npos || !path) return name;
+  for (const std::string_view folder : split(path, ':')) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return "";
+}
+
+// Such a program would run on without a GPU, and might print wrong results and succeed.
+void refuse_if_out_of_reach(const std::string& name) {
+  const binary::MappedFile file(find_program(name));
+  std::optional<std::string> obstacle;
+  try {
+    obstacle = binary::find_obstacle(binary::ElfFile(file.bytes()));
+  } catch (const InputError&) {
+    return;  // a script, or something for the system to judge
+  }
+  if (obstacle) throw InputError(text("{} {}", name, *obstacle));
+}
+
+// Paths become absolute, since the program may change its directory.
+void export_options(const RunOptions& options) {
+  const std::vector<std::string> builtins = device::builtin_names();
+  device::load_profile(options.device.empty() ? builtins.front() : options.device, options.overrides);
+  exec::preferred_simd_level();
+  const bool is_file =
+      !options.device.empty() && std::ranges::count(builtins, lower_case(options.device)) == 0;
+  set_variable("SOFTWARP_DEVICE", is_file ? fs::absolute(options.device).string() : options.device);
+  set_variable("SOFTWARP_SET", join(options.overrides, ","));
+  set_variable("SOFTWARP_ENGINE", options.engine);
+  if (options.gpus) set_variable("SOFTWARP_GPUS", text("{}", *options.gpus));
+  if (options.threads) set_variable("SOFTWARP_THREADS", text("{}", *options.threads));
+  if (options.timeout) set_variable("SOFTWARP_TIMEOUT", text("{}", *options.timeout));
+  set_variable("SOFTWARP_MODE", options.profile ? "profile" : "run");
+  if (options.no_timing) set_variable("SOFTWARP_NO_TIMING", "1");
+  if (options.json.empty()) return;
+  check_writable(options.json);
+  set_variable("SOFTWARP_JSON", fs::absolute(options.json));
+}
+
+}  // namespace
+
+int run_program(const RunOptions& options) {
+  const std::string& name = options.command.front();
+  export_options(options);
+  refuse_if_out_of_reach(name);
+
+  const fs::path folder = library_folder();
+  prepend_to("LD_LIBRARY_PATH", folder);
+  prepend_to("LD_PRELOAD", folder.string().find(' ') == std::string::npos
+                               ? (folder / "libcudart.so.13").string()
+                               : "libsoftwarp-preload.so");
+  prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");  // or AddressSanitizer aborts over the preloading
+
+  std::vector<std::string> words = options.command;
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  execvp(name.c_str(), arguments.data());
+
+  const int error = errno;
+  std::string hint;
+  if (error == ENOENT && access(name.c_str(), X_OK) == 0 && name.find('/') == std::string::npos)
+    hint = text("; did you mean ./{}?", name);
+  if (name.ends_with(".asm") || name.ends_with(".ptx")) hint = "; `softwarp kernel` runs such a file";
+  if (name.ends_with(".cu")) hint = "; compile it with nvcc first";
+  tell_user(text("cannot run {}: {}{}", name, std::generic_category().message(error), hint));
+  return error == ENOENT ? 127 : 126;
+}
+
+}  // namespace softwarp::cli

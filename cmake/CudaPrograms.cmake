@@ -1,0 +1,19 @@
+# CUDA programs are built as a user builds them: by one call of nvcc, which knows nothing of softwarp.
+
+# softwarp_nvcc(OUTPUT SOURCE [FLAG...]) makes OUTPUT in the current binary folder.
+function(softwarp_nvcc output source)
+  cmake_path(ABSOLUTE_PATH source)
+  # conda-forge's nvcc works only with its own folder first on PATH.
+  cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_dir)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${compiler_dir}
+            ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 "$<$<BOOL:${SOFTWARP_WERROR}>:-Werror;all-warnings>"
+            -MD -MF ${output}.d ${source} ${ARGN} -o ${output})
+endfunction()
+
+# softwarp_program_test(NAME PROGRAM [OPTION...]) runs a program that checks itself.
+function(softwarp_program_test name program)
+  add_test(NAME ${name} COMMAND softwarp run ${ARGN} ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endfunction()

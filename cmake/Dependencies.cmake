@@ -1,0 +1,32 @@
+# Finds what environment.yml lists. Libraries are static, so that what we ship needs only glibc.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  message(FATAL_ERROR "softwarp needs GCC 13 or newer. ./setup.sh installs one.")
+endif()
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "softwarp runs on x86-64 Linux only.")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(CUDAToolkit 13.0 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_program(ANTLR_TOOL antlr4 REQUIRED)
+
+function(find_static_library target archive header)
+  find_library(${target}_LIBRARY ${archive} REQUIRED)
+  find_path(${target}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
+  add_library(external::${target} STATIC IMPORTED)
+  set_target_properties(external::${target} PROPERTIES
+    IMPORTED_LOCATION ${${target}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE_DIR})
+endfunction()
+
+find_static_library(antlr libantlr4-runtime.a antlr4-runtime.h antlr4-runtime)
+find_static_library(zstd libzstd.a zstd.h)
+find_static_library(lz4 liblz4.a lz4.h)
+
+# Only the toolkit's headers: nothing of ours links NVIDIA's libraries.
+add_library(external::cuda_headers INTERFACE IMPORTED)
+target_include_directories(external::cuda_headers INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

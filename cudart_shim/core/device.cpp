@@ -1,0 +1,171 @@
+#include "cudart_shim/core/device.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/registry.h"
+
+namespace softwarp::core {
+namespace {
+
+bool is_unfinished(const TaskPtr& task) { return task && !task->is_done(); }
+
+}  // namespace
+
+Device::Device(Platform& platform, int ordinal)
+    : platform_(platform),
+      ordinal_(ordinal),
+      services_(platform.memory(), ordinal),
+      legacy_stream_(std::make_shared<Stream>(*this, Stream::Kind::Legacy)) {}
+
+std::shared_ptr<Stream> Device::per_thread_stream() {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Stream>& stream = per_thread_streams_[std::this_thread::get_id()];
+  if (!stream) stream = std::make_shared<Stream>(*this, Stream::Kind::Blocking);
+  return stream;
+}
+
+// With no stream, everything unfinished on the device.
+std::vector<TaskPtr> Device::predecessors_in(const Stream* stream) {
+  if (stream && stream->kind() == Stream::Kind::NonBlocking) return {stream->last_};
+  if (stream && stream->kind() == Stream::Kind::Blocking) return {stream->last_, legacy_stream_->last_};
+  std::vector<TaskPtr> tasks;
+  std::erase_if(busy_streams_, [&](const std::shared_ptr<Stream>& other) {
+    other->is_listed_as_busy_ = is_unfinished(other->last_);
+    if (other->is_listed_as_busy_ && (!stream || other->kind() != Stream::Kind::NonBlocking))
+      tasks.push_back(other->last_);
+    return !other->is_listed_as_busy_;
+  });
+  return tasks;
+}
+
+std::vector<TaskPtr> Device::unfinished_before(const Stream& stream) {
+  const std::scoped_lock lock(mutex_);
+  return predecessors_in(&stream);
+}
+
+void Device::submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_after) {
+  // A real queue is finite too. Without a bound, a fast host would fill its memory with launches.
+  constexpr uint64_t kTasksBetweenMilestones = 4096;
+  constexpr size_t kBusyStreamsWorthPruning = 1024;
+  TaskPtr earlier_milestone;
+  {
+    const std::scoped_lock lock(mutex_);
+    std::vector<TaskPtr> predecessors = predecessors_in(&stream);
+    if (also_after) predecessors.push_back(also_after);
+    platform_.scheduler().submit(task, predecessors);
+    stream.last_ = task;
+    if (!std::exchange(stream.is_listed_as_busy_, true)) {
+      busy_streams_.push_back(stream.shared_from_this());
+      if (busy_streams_.size() % kBusyStreamsWorthPruning == 0) predecessors_in(nullptr);
+    }
+    if (++stream.submitted_ % kTasksBetweenMilestones == 0)
+      earlier_milestone = std::exchange(stream.milestone_, task);
+  }
+  if (earlier_milestone && !Scheduler::on_own_thread()) platform_.scheduler().wait_for(*earlier_milestone);
+}
+
+void Device::wait_for(const std::vector<TaskPtr>& tasks) {
+  if (Scheduler::on_own_thread())
+    throw Error(Status::NotPermitted, "a stream's host function or callback must not wait for the device");
+  await(tasks);
+  report_failure();
+}
+
+bool Device::poll(const std::vector<TaskPtr>& tasks) {
+  if (std::ranges::any_of(tasks, is_unfinished)) return false;
+  report_failure();
+  return true;
+}
+
+std::vector<TaskPtr> Device::all_unfinished() {
+  const std::scoped_lock lock(mutex_);
+  return predecessors_in(nullptr);
+}
+
+void Device::synchronize() { wait_for(all_unfinished()); }
+
+void Device::drain() {
+  if (!Scheduler::on_own_thread()) await(all_unfinished());
+}
+
+void Device::await(const std::vector<TaskPtr>& tasks) {
+  for (const TaskPtr& task : tasks) {
+    if (task) platform_.scheduler().wait_for(*task);
+  }
+  services_.flush_output();
+}
+
+void Device::report_failure() {
+  if (failure_ == Status::Ok) return;
+  known_failure_ = failure();
+  throw Error(failure_);
+}
+
+bool Device::fail(Status status) {
+  Status expected = Status::Ok;
+  return failure_.compare_exchange_strong(expected, status);
+}
+
+// Managed memory may exceed the card's, as on Linux it may; pinned memory is bounded by the host's.
+uint64_t Device::allocate(uint64_t bytes, memory::Kind kind, unsigned flags) {
+  const std::scoped_lock lock(mutex_);
+  const uint64_t left = platform_.profile().memory_bytes - used_memory_;
+  require(kind != memory::Kind::Device || bytes <= left, Status::OutOfMemory);
+  require(kind != memory::Kind::Pinned || std::cmp_less(bytes / getpagesize(), sysconf(_SC_PHYS_PAGES)),
+          Status::OutOfMemory);
+  const auto allocation =
+      platform_.memory().allocate({.size = bytes, .kind = kind, .device = ordinal_, .flags = flags});
+  if (!allocation) throw Error(Status::OutOfMemory);
+  if (kind == memory::Kind::Device) used_memory_ += bytes;
+  return allocation->address;
+}
+
+void Device::release(const memory::Allocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  require(platform_.memory().release(allocation.address));
+  if (allocation.kind == memory::Kind::Device && !allocation.internal) used_memory_ -= allocation.size;
+}
+
+uint64_t Device::free_memory() const {
+  const std::scoped_lock lock(mutex_);
+  return platform_.profile().memory_bytes - used_memory_;
+}
+
+void Device::set_option(int key, uint64_t value) {
+  const std::scoped_lock lock(mutex_);
+  options_[key] = value;
+}
+
+uint64_t Device::option(int key, uint64_t otherwise) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = options_.find(key);
+  return found == options_.end() ? otherwise : found->second;
+}
+
+bool Device::set_peer_access(int peer, bool enabled) {
+  const std::scoped_lock lock(mutex_);
+  return enabled ? peers_.insert(peer).second : peers_.erase(peer) != 0;
+}
+
+void Device::reset() {
+  require(!Scheduler::on_own_thread(), Status::NotPermitted);
+  drain();
+  Registry::instance().forget_device(ordinal_);
+  services_.forget_heap();
+  for (const memory::Allocation& allocation : platform_.memory().allocations()) {
+    if (allocation.device == ordinal_) release(allocation);
+  }
+  platform_.streams().remove_if([&](const Stream& stream) { return &stream.device() == this; });
+  platform_.events().remove_if([&](const Event& event) { return &event.device() == this; });
+
+  const std::scoped_lock lock(mutex_);
+  options_.clear();
+  peers_.clear();
+  failure_ = known_failure_ = Status::Ok;
+}
+
+}  // namespace softwarp::core

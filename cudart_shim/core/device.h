@@ -1,0 +1,77 @@
+// One simulated GPU: the order between its streams, its memory and its failure. Thread-safe.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "cudart_shim/core/stream.h"
+
+namespace softwarp::core {
+
+class Platform;
+
+class Device {
+ public:
+  Device(Platform& platform, int ordinal);
+
+  Platform& platform() const { return platform_; }
+  int ordinal() const { return ordinal_; }
+  exec::HostServices& services() { return services_; }
+
+  std::shared_ptr<Stream> legacy_stream() const { return legacy_stream_; }
+  std::shared_ptr<Stream> per_thread_stream();
+  void submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_after = nullptr);
+  // What the stream's next task would have to wait for.
+  std::vector<TaskPtr> unfinished_before(const Stream& stream);
+
+  // These are the points where the program learns that a kernel has failed: they throw its error.
+  void wait_for(const std::vector<TaskPtr>& tasks);
+  bool poll(const std::vector<TaskPtr>& tasks);
+  void synchronize();
+  // Waits for all its work, whatever became of it.
+  void drain();
+
+  // False if it had failed already.
+  bool fail(Status status);
+  Status failure() const { return failure_; }
+  // Ok until the program has learnt of the failure, so that which call reports it does not depend on timing.
+  Status known_failure() const { return known_failure_; }
+
+  // Throws Error.
+  uint64_t allocate(uint64_t bytes, memory::Kind kind, unsigned flags = 0);
+  void release(const memory::Allocation& allocation);
+  uint64_t free_memory() const;
+
+  // Settings that the program can read back, by the API layer's own keys.
+  void set_option(int key, uint64_t value);
+  uint64_t option(int key, uint64_t otherwise) const;
+  // False if it was so already.
+  bool set_peer_access(int peer, bool enabled);
+
+  // Waits for its work, and then forgets everything that the program did to it.
+  void reset();
+
+ private:
+  std::vector<TaskPtr> predecessors_in(const Stream* stream);
+  std::vector<TaskPtr> all_unfinished();
+  void await(const std::vector<TaskPtr>& tasks);
+  void report_failure();
+
+  Platform& platform_;
+  int ordinal_;
+  exec::HostServices services_;
+  std::atomic<Status> failure_ = Status::Ok, known_failure_ = Status::Ok;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Stream> legacy_stream_;
+  std::map<std::thread::id, std::shared_ptr<Stream>> per_thread_streams_;
+  std::vector<std::shared_ptr<Stream>> busy_streams_;  // those that may have work left, even if destroyed
+  uint64_t used_memory_ = 0;
+  std::map<int, uint64_t> options_;
+  std::set<int> peers_;
+};
+
+}  // namespace softwarp::core

@@ -1,0 +1,103 @@
+#include "cudart_shim/core/image.h"
+
+#include <algorithm>
+
+#include "cudart_shim/core/platform.h"
+#include "frontend/binary/cubin.h"
+#include "frontend/ptx/module.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::core {
+namespace {
+
+using binary::FatbinEntry;
+using Entries = std::vector<FatbinEntry>;
+
+Entries entries_at(const void* fatbin) { return binary::read_fatbin(binary::fatbin_at(fatbin)); }
+
+const FatbinEntry* any_ptx(const Entries& entries) {
+  const auto found = std::ranges::find(entries, FatbinEntry::Kind::Ptx, &FatbinEntry::kind);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+std::string explain_missing_ptx(const Entries& entries, const device::Profile& device) {
+  const FatbinEntry* ptx = any_ptx(entries);
+  if (!ptx) {
+    return text(
+        "the program has machine code but no PTX, which is what softwarp runs; rebuild it with `nvcc "
+        "-arch=sm_{0}`, or add "
+        "`-gencode arch=compute_{0},code=compute_{0}`",
+        device.architecture);
+  }
+  return text(
+      "the program's PTX is for sm_{}{}, which {} (sm_{}) cannot run; choose another --device, or rebuild "
+      "with `nvcc -arch=sm_{}`",
+      ptx->architecture, ptx->architecture_specific ? "a" : "", device.name, device.architecture,
+      device.architecture);
+}
+
+}  // namespace
+
+std::vector<Entries> Image::sources() const {
+  std::vector<Entries> sources;
+  for (const void* fatbin : objects_.empty() ? std::vector{own_} : objects_)
+    sources.push_back(entries_at(fatbin));
+  return sources;
+}
+
+// One object that runs is enough: the device runtime that nvcc links in has PTX only for the newest GPUs.
+bool Image::suits(int architecture) const {
+  if (!is_registered_) return true;
+  try {
+    const std::vector<Entries> all = sources();
+    return std::ranges::none_of(all, any_ptx) || std::ranges::any_of(all, [&](const Entries& entries) {
+             return binary::best_ptx(entries, architecture);
+           });
+  } catch (const InputError&) {
+    return true;  // the damage is reported when one of its kernels is launched
+  }
+}
+
+ir::Module& Image::module() {
+  if (module_) return *module_;
+  const device::Profile& device = Platform::instance().profile();
+  const std::vector<Entries> all = sources();
+  std::vector<std::string> texts;
+  for (const Entries& entries : all) {
+    if (const FatbinEntry* ptx = binary::best_ptx(entries, device.architecture))
+      texts.push_back(ptx->contents());
+  }
+  if (texts.empty()) throw Error(Status::NoKernelImage, explain_missing_ptx(all.front(), device));
+  module_ = ptx::read_module(std::move(texts));
+  return *module_;
+}
+
+exec::ModuleVariables& Image::variables() {
+  if (!variables_)
+    variables_ = std::make_unique<exec::ModuleVariables>(module(), Platform::instance().memory());
+  return *variables_;
+}
+
+int Image::register_count(const std::string& kernel) {
+  if (!register_counts_) {
+    // A cubin runs on later minor versions of its own major one.
+    const int architecture = Platform::instance().profile().architecture;
+    const Entries entries = entries_at(own_);
+    const FatbinEntry* best = nullptr;
+    for (const FatbinEntry& entry : entries) {
+      const bool runs = entry.kind == FatbinEntry::Kind::Cubin && entry.runs_on(architecture) &&
+                        entry.architecture / 10 == architecture / 10;
+      if (runs && (!best || entry.architecture > best->architecture)) best = &entry;
+    }
+    register_counts_ = best ? binary::read_register_counts(best->contents()) : std::map<std::string, int>();
+  }
+  const auto found = register_counts_->find(kernel);
+  return found == register_counts_->end() ? 0 : found->second;
+}
+
+void Image::forget_device(int ordinal) {
+  if (variables_) variables_->forget(ordinal);
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,42 @@
+// The device code of one registered fatbin. Not thread-safe: the registry's lock guards it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "frontend/binary/fatbin.h"
+#include "sim/device/profile.h"
+#include "sim/exec/module_variables.h"
+
+namespace softwarp::core {
+
+// Nothing is read until it is needed. Everything here throws Error or InputError.
+class Image {
+ public:
+  // `own` has the cubins. With relocatable device code, the PTX is in `objects`, one for each object file.
+  Image(const void* own, std::vector<const void*> objects) : own_(own), objects_(std::move(objects)) {}
+
+  // False if it has PTX, but none that this architecture can run.
+  bool suits(int architecture) const;
+  ir::Module& module();
+  exec::ModuleVariables& variables();
+  // From a cubin for the simulated device; 0 without one.
+  int register_count(const std::string& kernel);
+
+  void forget_device(int ordinal);
+  // The library that holds it may be gone from now on.
+  void unregister() { is_registered_ = false; }
+
+ private:
+  std::vector<std::vector<binary::FatbinEntry>> sources() const;
+
+  const void* own_;
+  std::vector<const void*> objects_;
+  bool is_registered_ = true;
+  std::unique_ptr<ir::Module> module_;
+  std::unique_ptr<exec::ModuleVariables> variables_;
+  std::optional<std::map<std::string, int>> register_counts_;
+};
+
+}  // namespace softwarp::core

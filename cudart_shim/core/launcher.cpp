@@ -1,0 +1,72 @@
+#include "cudart_shim/core/launcher.h"
+
+#include <cstring>
+
+#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/registry.h"
+#include "support/text.h"
+
+namespace softwarp::core {
+namespace {
+
+Status status_of(exec::Refusal::Cause cause) {
+  switch (cause) {
+    case exec::Refusal::Cause::Dimensions: return Status::InvalidConfiguration;
+    case exec::Refusal::Cause::Resources: return Status::OutOfResources;
+    default: return Status::InvalidValue;
+  }
+}
+
+void copy_arguments(exec::Launch& launch, void* const* arguments) {
+  const ir::Kernel& kernel = launch.kernel();
+  launch.parameters.resize(kernel.parameter_size);
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    require(arguments && arguments[i]);
+    std::memcpy(launch.parameters.data() + kernel.parameters[i].offset, arguments[i],
+                kernel.parameters[i].size);
+  }
+  if (!kernel.takes_flat_memory) return;
+  if (!arguments || !arguments[0]) {
+    throw Error(
+        Status::InvalidValue,
+        text("kernel {} declares no parameters, so it takes one: a pointer to its memory", kernel.name));
+  }
+  std::memcpy(&launch.flat_memory, arguments[0], sizeof launch.flat_memory);
+}
+
+void check_that_all_blocks_fit(const exec::Launch& launch) {
+  const uint64_t most = launch.blocks_per_sm() * launch.device->sms;
+  if (launch.grid.count() <= most) return;
+  throw Error(Status::CooperativeLaunchTooLarge,
+              text("kernel {} was not launched: a cooperative grid must be resident all at once, and {} "
+                   "holds {} of its {} blocks",
+                   demangle(launch.kernel().name), launch.device->name, most, launch.grid.count()));
+}
+
+}  // namespace
+
+exec::Launch prepare_launch(Device& device, const LaunchRequest& request) {
+  static std::atomic<uint64_t> launches = 0;
+  Platform& platform = device.platform();
+  LoadedKernel kernel = Registry::instance().load(request.kernel, device.ordinal());
+
+  exec::Launch launch;
+  launch.program = std::move(kernel.program);
+  launch.device = &platform.profile();
+  launch.memory = &platform.memory();
+  launch.services = &device.services();
+  launch.grid = request.grid;
+  launch.block = request.block;
+  launch.dynamic_shared_size = request.dynamic_shared_size;
+  launch.registers_per_thread = kernel.registers;
+  launch.timeout_seconds = platform.settings().timeout_seconds;
+  launch.is_cooperative = request.cooperative;
+  if (const auto refusal = exec::find_refusal(launch, kernel.dynamic_shared_limit))
+    throw Error(status_of(refusal->cause), refusal->message);
+  if (request.cooperative) check_that_all_blocks_fit(launch);
+  copy_arguments(launch, request.arguments);
+  launch.id = ++launches;
+  return launch;
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,77 @@
+#include "cudart_shim/core/platform.h"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "cudart_shim/core/registry.h"
+#include "support/io.h"
+
+namespace softwarp::core {
+namespace {
+
+std::atomic<Platform*> started_platform = nullptr;
+std::atomic<bool> is_forked_child = false;
+thread_local int current_ordinal = 0;
+
+device::Profile choose_profile(const Settings& settings) {
+  if (!settings.device.empty()) return device::load_profile(settings.device, settings.device_overrides);
+  const std::vector<std::string> names = device::builtin_names();
+  for (const std::string& name : names) {
+    device::Profile profile = device::load_profile(name, settings.device_overrides);
+    if (Registry::instance().can_run_on(profile.architecture)) return profile;
+  }
+  return device::load_profile(names.front(), settings.device_overrides);
+}
+
+}  // namespace
+
+Platform::Platform()
+    : settings_(Settings::from_environment()),
+      profile_(choose_profile(settings_)),
+      memory_(profile_.memory_bytes * settings_.gpus),
+      scheduler_(settings_.threads),
+      profile_log_(profile_, settings_.json_path) {
+  for (int ordinal = 0; ordinal < settings_.gpus; ++ordinal) devices_.emplace_back(*this, ordinal);
+  // A child has none of our threads. Real CUDA cannot be used there either.
+  pthread_atfork(nullptr, nullptr, [] {
+    is_forked_child = true;
+    started_platform = nullptr;
+  });
+  if (settings_.profile) std::atexit(finish_profile);
+}
+
+Platform& Platform::instance() {
+  if (Platform* platform = started_platform) return *platform;
+  if (is_forked_child)
+    throw Error(Status::NotInitialized,
+                "CUDA cannot be used after fork() by a process that had already used it");
+  try {
+    static auto* const kPlatform = new Platform;
+    started_platform = kPlatform;
+    return *kPlatform;
+  } catch (const InputError& error) {
+    throw Error(Status::NotInitialized, error.what());
+  }
+}
+
+Platform* Platform::if_started() { return started_platform; }
+
+// Launches that the program did not wait for belong in its profile too.
+void Platform::finish_profile() {
+  Platform* platform = if_started();
+  if (!platform) return;
+  for (Device& device : platform->devices_) device.drain();
+  platform->profile_log_.save();
+}
+
+Device& Platform::device(int ordinal) {
+  require(ordinal >= 0 && ordinal < device_count(), Status::InvalidDevice);
+  return devices_[ordinal];
+}
+
+Device& Platform::current_device() { return devices_[current_ordinal]; }
+
+void Platform::set_current_device(int ordinal) { current_ordinal = device(ordinal).ordinal(); }
+
+}  // namespace softwarp::core

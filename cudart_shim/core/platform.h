@@ -1,0 +1,48 @@
+// The process's simulated machine: its settings, address space, host threads and devices.
+#pragma once
+
+#include <deque>
+
+#include "cudart_shim/core/device.h"
+#include "cudart_shim/core/handle_table.h"
+#include "cudart_shim/core/profile_log.h"
+#include "cudart_shim/core/settings.h"
+
+namespace softwarp::core {
+
+// Made by the first call that needs it and never destroyed, so static destructors can still use it.
+class Platform {
+ public:
+  // Throws Error if the settings are wrong, or in a child of a process that had one.
+  static Platform& instance();
+  static Platform* if_started();
+
+  const Settings& settings() const { return settings_; }
+  const device::Profile& profile() const { return profile_; }
+  memory::AddressSpace& memory() { return memory_; }
+  Scheduler& scheduler() { return scheduler_; }
+  ProfileLog& profile_log() { return profile_log_; }
+  HandleTable<Stream>& streams() { return streams_; }
+  HandleTable<Event>& events() { return events_; }
+
+  int device_count() const { return static_cast<int>(devices_.size()); }
+  Device& device(int ordinal);
+  // Each host thread has its own, device 0 at first.
+  Device& current_device();
+  void set_current_device(int ordinal);
+
+ private:
+  Platform();
+  static void finish_profile();
+
+  Settings settings_;
+  device::Profile profile_;
+  memory::AddressSpace memory_;
+  Scheduler scheduler_;
+  ProfileLog profile_log_;
+  HandleTable<Stream> streams_;
+  HandleTable<Event> events_;
+  std::deque<Device> devices_;
+};
+
+}  // namespace softwarp::core

@@ -1,0 +1,162 @@
+#include "cudart_shim/core/registry.h"
+
+#include <algorithm>
+
+#include "cudart_shim/core/platform.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::core {
+namespace {
+
+template <class Action>
+decltype(auto) reading_ptx_of(const std::string& name, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw Error(Status::InvalidPtx, text("cannot load {}: {}", demangle(name), error.what()));
+  }
+}
+
+}  // namespace
+
+Registry& Registry::instance() {
+  static auto* const kRegistry = new Registry;  // outlives static destructors
+  return *kRegistry;
+}
+
+Image& Registry::add_image(const void* own, std::vector<const void*> objects) {
+  const std::scoped_lock lock(mutex_);
+  return images_.emplace_back(own, std::move(objects));
+}
+
+// Its kernels stay: at exit, destructors that run later may still launch them.
+void Registry::remove_image(Image& image) {
+  const std::scoped_lock lock(mutex_);
+  image.unregister();
+}
+
+void Registry::add_kernel(Image& image, const void* handle, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  kernel_handles_[handle] = &kernels_.emplace_back(Kernel{&image, name});
+}
+
+void Registry::add_variable(Image& image, const void* handle, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  variables_[handle] = {&image, name};
+}
+
+void Registry::add_managed_variable(Image& image, void** pointer, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  unbound_managed_.emplace(&image, std::pair(pointer, Variable{&image, name}));
+}
+
+void Registry::bind_managed_variables(Image& image) {
+  Platform::instance();  // which needs our lock to start
+  const std::scoped_lock lock(mutex_);
+  for (auto [entry, end] = unbound_managed_.equal_range(&image); entry != end;
+       entry = unbound_managed_.erase(entry)) {
+    const auto& [pointer, variable] = entry->second;
+    *pointer = memory::to_pointer(place(variable, 0).address);
+    variables_[*pointer] = variable;
+  }
+}
+
+void Registry::add_assembly(const isa::Source& source) {
+  const std::vector<isa::AssembledKernel> assembled = isa::assemble(source);
+  const std::scoped_lock lock(mutex_);
+  for (const isa::AssembledKernel& each : assembled) {
+    Kernel* kernel = &kernels_.emplace_back(Kernel{nullptr, each.kernel->name, each.kernel});
+    kernel_handles_[kernel] = kernel;
+    assembled_[lower_case(kernel->name)] = kernel;
+    // A source's only kernel also answers to the source's name, unless another kernel has that.
+    if (assembled.size() > 1) continue;
+    const void*& by_source = assembled_[lower_case(source.default_name)];
+    if (!by_source || lower_case(kernel_handles_[by_source]->name) != lower_case(source.default_name))
+      by_source = kernel;
+  }
+}
+
+const void* Registry::find_assembled(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = assembled_.find(lower_case(name)); found != assembled_.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(assembled_.size());
+  for (const auto& [known, handle] : assembled_) names.push_back(known);
+  throw Error(Status::InvalidFunction,
+              text("no kernel called '{}' has been registered{}", name, suggestion(name, names)));
+}
+
+bool Registry::can_run_on(int architecture) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(images_, [&](const Image& image) { return image.suits(architecture); });
+}
+
+bool Registry::is_kernel(const void* handle) {
+  const std::scoped_lock lock(mutex_);
+  return kernel_handles_.contains(handle);
+}
+
+LoadedKernel Registry::load(const void* handle, int device) {
+  const std::scoped_lock lock(mutex_);
+  return loaded(handle, device);
+}
+
+void Registry::update(const void* handle, int device, const std::function<void(LoadedKernel&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(loaded(handle, device));
+}
+
+LoadedKernel& Registry::loaded(const void* handle, int device) {
+  const auto found = kernel_handles_.find(handle);
+  require(found != kernel_handles_.end(), Status::InvalidFunction);
+  Kernel& kernel = *found->second;
+  if (const auto known = kernel.by_device.find(device); known != kernel.by_device.end()) return known->second;
+
+  return reading_ptx_of(kernel.name, [&]() -> LoadedKernel& {
+    const Platform& platform = Platform::instance();
+    if (kernel.image && platform.profile().warp_size != exec::kLanes) {
+      throw Error(Status::NotSupported, text("CUDA kernels need a warp_size of 32, but {} has {}",
+                                             platform.profile().name, platform.profile().warp_size));
+    }
+    if (!kernel.code) kernel.code = kernel.image->module().kernel(kernel.name);
+    if (!kernel.code) {
+      throw Error(Status::NoKernelImage,
+                  text("the program has no PTX for {} that {} can run; rebuild it with `nvcc -arch=sm_{}`",
+                       demangle(kernel.name), platform.profile().name, platform.profile().architecture));
+    }
+    const auto address_of = [&](uint64_t variable) {
+      return kernel.image->variables().address_of(variable, device);
+    };
+    return kernel.by_device[device] = {
+               .program = std::make_shared<exec::Program>(kernel.code, address_of, platform.settings().simd),
+               .registers = kernel.image ? kernel.image->register_count(kernel.name) : 0,
+               .dynamic_shared_limit = std::max<int64_t>(
+                   platform.profile().shared_per_block - kernel.code->static_shared_size, 0),
+           };
+  });
+}
+
+DeviceVariable Registry::find_variable(const void* handle, int device) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = variables_.find(handle);
+  require(found != variables_.end(), Status::InvalidSymbol);
+  return place(found->second, device);
+}
+
+DeviceVariable Registry::place(const Variable& variable, int device) {
+  return reading_ptx_of(variable.name, [&] {
+    ir::Module& module = variable.image->module();
+    const std::optional<uint64_t> id = module.find_variable(variable.name);
+    if (!id) throw Error(Status::InvalidSymbol);
+    return DeviceVariable{variable.image->variables().address_of(*id, device), module.variable(*id).size};
+  });
+}
+
+void Registry::forget_device(int device) {
+  const std::scoped_lock lock(mutex_);
+  for (Image& image : images_) image.forget_device(device);
+  for (Kernel& kernel : kernels_) kernel.by_device.erase(device);
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,75 @@
+// The kernels and variables that the program has registered, by the host addresses that stand for them.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "cudart_shim/core/image.h"
+#include "frontend/isa/assembler.h"
+#include "sim/exec/program.h"
+
+namespace softwarp::core {
+
+// A kernel that is ready to launch on one device.
+struct LoadedKernel {
+  std::shared_ptr<const exec::Program> program;
+  int registers = 0;  // 0 unless a cubin for the device gives the count
+  int64_t dynamic_shared_limit = 0;
+  int preferred_carveout = -1;
+};
+
+struct DeviceVariable {
+  uint64_t address = 0, size = 0;
+};
+
+// Registration happens in static constructors, so it only records, and needs no Platform. Thread-safe.
+// Look-ups throw Error.
+class Registry {
+ public:
+  static Registry& instance();
+
+  Image& add_image(const void* own, std::vector<const void*> objects);
+  void remove_image(Image& image);
+  void add_kernel(Image& image, const void* handle, const char* name);
+  void add_variable(Image& image, const void* handle, const char* name);
+  // The program reaches a managed variable through `*pointer`, which bind_managed_variables sets.
+  void add_managed_variable(Image& image, void** pointer, const char* name);
+  void bind_managed_variables(Image& image);
+
+  // A later kernel of the same name takes the name over; handles to the earlier one stay valid.
+  void add_assembly(const isa::Source& source);
+  const void* find_assembled(const std::string& name);
+
+  bool can_run_on(int architecture);
+  bool is_kernel(const void* handle);
+  LoadedKernel load(const void* handle, int device);
+  void update(const void* handle, int device, const std::function<void(LoadedKernel&)>& change);
+  DeviceVariable find_variable(const void* handle, int device);
+  void forget_device(int device);
+
+ private:
+  struct Kernel {
+    Image* image = nullptr;  // null for the teaching ISA
+    std::string name;
+    std::shared_ptr<const ir::Kernel> code = {};
+    std::map<int, LoadedKernel> by_device = {};
+  };
+  struct Variable {
+    Image* image = nullptr;
+    std::string name;
+  };
+
+  LoadedKernel& loaded(const void* handle, int device);
+  static DeviceVariable place(const Variable& variable, int device);
+
+  std::mutex mutex_;
+  std::deque<Image> images_;
+  std::deque<Kernel> kernels_;
+  std::unordered_map<const void*, Kernel*> kernel_handles_;
+  std::map<std::string, const void*> assembled_;
+  std::unordered_map<const void*, Variable> variables_;
+  std::multimap<const Image*, std::pair<void**, Variable>> unbound_managed_;
+};
+
+}  // namespace softwarp::core

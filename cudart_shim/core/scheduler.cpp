@@ -1,0 +1,135 @@
+#include "cudart_shim/core/scheduler.h"
+
+#include <csignal>
+#include <thread>
+
+namespace softwarp::core {
+namespace {
+
+thread_local bool is_scheduler_thread = false;
+
+// Sleeping and waking cost more than a small kernel takes, so look for a moment first.
+template <class Condition>
+void poll_briefly(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+// The program's signal handlers belong on its own threads.
+void block_asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int from_a_fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPIPE, SIGPROF})
+    sigdelset(&signals, from_a_fault);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace
+
+bool Scheduler::on_own_thread() { return is_scheduler_thread; }
+
+void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors) {
+  const std::scoped_lock lock(mutex_);
+  for (const TaskPtr& predecessor : predecessors) {
+    if (!predecessor || predecessor->is_done()) continue;
+    predecessor->successors_.push_back(task);
+    ++task->predecessors_left_;
+  }
+  if (task->predecessors_left_ == 0) start({task});
+}
+
+void Scheduler::wait_for(Task& task) {
+  poll_briefly([&] { return task.is_done(); });
+  if (task.is_done()) return;
+  std::unique_lock lock(mutex_);
+  task.is_awaited_ = true;
+  task_done_.wait(lock, [&] { return task.is_done(); });
+}
+
+void Scheduler::start(std::vector<TaskPtr> ready) {
+  while (!ready.empty()) {
+    const TaskPtr task = std::move(ready.back());
+    ready.pop_back();
+    if (task->runner_ == Task::Runner::Nobody) {
+      task->end_time_ = std::chrono::steady_clock::now();
+      complete(*task, ready);
+    } else {
+      enqueue(task->runner_ == Task::Runner::Workers ? workers_ : host_thread_, task, task->slices_open_);
+    }
+  }
+}
+
+void Scheduler::complete(Task& task, std::vector<TaskPtr>& now_ready) {
+  task.done_.store(true, std::memory_order_release);
+  if (task.is_awaited_) task_done_.notify_all();
+  for (TaskPtr& successor : task.successors_) {
+    if (--successor->predecessors_left_ == 0) now_ready.push_back(std::move(successor));
+  }
+  task.successors_ = {};
+}
+
+void Scheduler::enqueue(Pool& pool, const TaskPtr& task, unsigned count) {
+  pool.queue.insert(pool.queue.end(), count, task);
+  pool.has_work = true;
+  // Threads that are awake and between tasks will find the work by themselves.
+  while (pool.available < pool.queue.size()) {
+    if (pool.sleeping > pool.being_woken) {
+      ++pool.being_woken;
+      pool.wakeup.notify_one();
+    } else if (pool.threads < pool.most_threads) {
+      std::thread([this, &pool] { work(pool); }).detach();
+      ++pool.threads;
+    } else {
+      return;
+    }
+    ++pool.available;
+  }
+}
+
+TaskPtr Scheduler::take(Pool& pool, std::unique_lock<std::mutex>& lock) {
+  while (pool.queue.empty()) {
+    if (!pool.has_poller) {
+      pool.has_poller = true;
+      lock.unlock();
+      poll_briefly([&] { return pool.has_work.load(); });
+      lock.lock();
+      pool.has_poller = false;
+      if (!pool.queue.empty()) break;
+    }
+    --pool.available;
+    ++pool.sleeping;
+    pool.wakeup.wait(lock, [&] { return pool.being_woken > 0; });
+    --pool.being_woken;
+    --pool.sleeping;
+  }
+  TaskPtr task = std::move(pool.queue.front());
+  pool.queue.pop_front();
+  pool.has_work = !pool.queue.empty();
+  --pool.available;
+  return task;
+}
+
+void Scheduler::work(Pool& pool) {
+  is_scheduler_thread = true;
+  block_asynchronous_signals();
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    const TaskPtr task = take(pool, lock);
+    lock.unlock();
+    const Task::Progress progress = task->run_slice();
+    const bool is_over = progress == Task::Progress::Drained && --task->slices_open_ == 0;
+    if (is_over) task->finish();
+    if (progress == Task::Progress::Stalled) std::this_thread::yield();
+    lock.lock();
+
+    ++pool.available;
+    if (progress != Task::Progress::Drained) enqueue(pool, task, 1);
+    if (is_over) {
+      std::vector<TaskPtr> now_ready;
+      complete(*task, now_ready);
+      start(std::move(now_ready));
+    }
+  }
+}
+
+}  // namespace softwarp::core

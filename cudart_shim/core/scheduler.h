@@ -1,0 +1,86 @@
+// Runs tasks on host threads, each after the tasks that it depends on.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "sim/exec/execution.h"
+
+namespace softwarp::core {
+
+// By itself, a task is a marker: it does nothing, and ends as soon as its predecessors have.
+class Task {
+ public:
+  using Progress = exec::Execution::Progress;
+  enum class Runner : uint8_t {
+    Nobody,
+    Workers,
+    HostThread,  // for the program's own functions, which may block
+  };
+
+  explicit Task(Runner runner = Runner::Nobody, unsigned parallelism = 1)
+      : runner_(runner), slices_open_(parallelism) {}
+  virtual ~Task() = default;
+
+  bool is_done() const { return done_.load(std::memory_order_acquire); }
+  std::chrono::steady_clock::time_point end_time() const { return end_time_; }  // of a marker that is done
+
+ protected:
+  // Called by up to `parallelism` threads, each until it is told Drained.
+  virtual Progress run_slice() { return Progress::Drained; }
+  // Called once after that, before any successor starts.
+  virtual void finish() {}
+
+ private:
+  friend class Scheduler;
+
+  Runner runner_;
+  std::atomic<unsigned> slices_open_;
+  unsigned predecessors_left_ = 0;
+  bool is_awaited_ = false;
+  std::vector<std::shared_ptr<Task>> successors_;
+  std::chrono::steady_clock::time_point end_time_;
+  std::atomic<bool> done_ = false;
+};
+
+using TaskPtr = std::shared_ptr<Task>;
+
+// Tasks that are ready share the workers in slices, so one that never ends starves no other. Threads start
+// when there is work for them and run until the process ends, so a Scheduler must never be destroyed.
+class Scheduler {
+ public:
+  explicit Scheduler(unsigned workers) { workers_.most_threads = workers; }
+
+  void submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors);
+  void wait_for(Task& task);
+  // True inside a host function, where CUDA forbids calls that could wait for it.
+  static bool on_own_thread();
+
+ private:
+  struct Pool {
+    std::deque<TaskPtr> queue;  // a task stands in it once for each thread that it can use
+    std::atomic<bool> has_work = false;
+    std::condition_variable wakeup;
+    unsigned most_threads = 1, threads = 0;
+    unsigned sleeping = 0, being_woken = 0;  // the second are among the first
+    unsigned available = 0;                  // about to look at the queue
+    bool has_poller = false;
+  };
+
+  void start(std::vector<TaskPtr> ready);
+  void complete(Task& task, std::vector<TaskPtr>& now_ready);
+  void enqueue(Pool& pool, const TaskPtr& task, unsigned count);
+  TaskPtr take(Pool& pool, std::unique_lock<std::mutex>& lock);
+  [[noreturn]] void work(Pool& pool);
+
+  std::mutex mutex_;
+  std::condition_variable task_done_;
+  Pool workers_, host_thread_;
+};
+
+}  // namespace softwarp::core

@@ -1,0 +1,65 @@
+#include "cudart_shim/core/settings.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+
+#include "support/host.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::core {
+namespace {
+
+// An empty variable counts as unset.
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(trim(value ? value : ""));
+}
+
+[[noreturn]] void reject(const char* name, std::string_view wanted) {
+  throw InputError(text("{} must be {}, not '{}'", name, wanted, variable(name)));
+}
+
+int64_t count(const char* name, int64_t otherwise, int64_t most) {
+  if (variable(name).empty()) return otherwise;
+  const int64_t value = parse_integer(variable(name)).value_or(0);
+  if (value < 1 || value > most) reject(name, text("a whole number from 1 to {}", most));
+  return value;
+}
+
+// True for `second`. The first is the default.
+bool is_second(const char* name, std::string_view first, std::string_view second) {
+  const std::string value = lower_case(variable(name));
+  if (!value.empty() && value != first && value != second) reject(name, text("{} or {}", first, second));
+  return value == second;
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  Settings settings;
+  settings.device = variable("SOFTWARP_DEVICE");
+  const std::string overrides = variable("SOFTWARP_SET");
+  for (const std::string_view assignment : split(overrides, ',')) {
+    if (!trim(assignment).empty()) settings.device_overrides.emplace_back(assignment);
+  }
+  settings.gpus = static_cast<int>(count("SOFTWARP_GPUS", 1, kMostGpus));
+  settings.threads = count("SOFTWARP_THREADS", usable_cores(), kMostThreads);
+  if (const std::string timeout = variable("SOFTWARP_TIMEOUT"); !timeout.empty()) {
+    settings.timeout_seconds = parse_real(timeout).value_or(-1);
+    if (settings.timeout_seconds < 0 || std::isnan(settings.timeout_seconds))
+      reject("SOFTWARP_TIMEOUT", "a number of seconds");
+  }
+  is_second("SOFTWARP_ENGINE", "auto", "interpreter");
+  settings.simd = exec::preferred_simd_level();
+
+  settings.profile = is_second("SOFTWARP_MODE", "run", "profile");
+  settings.timing = !is_second("SOFTWARP_NO_TIMING", "0", "1");
+  // The program may change its directory before the profile is written.
+  if (const std::string path = variable("SOFTWARP_JSON"); !path.empty())
+    settings.json_path = std::filesystem::absolute(path);
+  return settings;
+}
+
+}  // namespace softwarp::core

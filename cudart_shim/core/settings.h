@@ -1,0 +1,27 @@
+// The SOFTWARP_* environment variables, which docs/running.md describes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/exec/simd.h"
+
+namespace softwarp::core {
+
+struct Settings {
+  std::string device;  // empty: the first that can run the program
+  std::vector<std::string> device_overrides;
+  int gpus = 1;
+  unsigned threads = 1;
+  double timeout_seconds = 0;
+  exec::SimdLevel simd = exec::SimdLevel::Portable;
+
+  bool profile = false;
+  bool timing = true;
+  std::string json_path;
+
+  // Throws InputError.
+  static Settings from_environment();
+};
+
+}  // namespace softwarp::core

@@ -1,0 +1,75 @@
+// Streams and events.
+#pragma once
+
+#include <mutex>
+
+#include "cudart_shim/core/work.h"
+
+namespace softwarp::core {
+
+class Event;
+
+// Work in a stream runs in order. Thread-safe.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  enum class Kind : uint8_t {
+    Legacy,  // waits for the device's blocking streams, and they for it
+    Blocking,
+    NonBlocking,
+  };
+
+  Stream(Device& device, Kind kind, int priority = 0);
+
+  Device& device() const { return device_; }
+  Kind kind() const { return kind_; }
+  int priority() const { return priority_; }
+  uint64_t id() const { return id_; }
+
+  void enqueue(Work work);
+  // A marker that is done once the stream's work so far, and `also_after` if given, is.
+  TaskPtr mark(const TaskPtr& also_after = nullptr);
+  // Later work waits for the event's latest record, if it has one.
+  void wait_for(const Event& event);
+  // These two throw if the device has failed.
+  void synchronize();
+  bool is_idle();
+
+  // With CUDA's rules for which of them have ended when the call returns.
+  void transfer(Copy copy, bool asynchronous);
+  void transfer(const Fill& fill, bool asynchronous);
+
+ private:
+  friend class Device;  // keeps the order between streams, and guards these members
+
+  Device& device_;
+  Kind kind_;
+  int priority_;
+  uint64_t id_;
+  TaskPtr last_;
+  TaskPtr milestone_;
+  uint64_t submitted_ = 0;
+  bool is_listed_as_busy_ = false;
+};
+
+// Thread-safe.
+class Event {
+ public:
+  Event(Device& device, bool is_timed) : device_(device), is_timed_(is_timed) {}
+
+  Device& device() const { return device_; }
+  bool is_timed() const { return is_timed_; }
+
+  void record(Stream& stream);
+  TaskPtr marker() const;  // of the latest record; null before the first
+  // These two throw if the device has failed.
+  void synchronize() const;
+  bool has_happened() const;
+
+ private:
+  Device& device_;
+  bool is_timed_;
+  mutable std::mutex mutex_;
+  TaskPtr marker_;
+};
+
+}  // namespace softwarp::core

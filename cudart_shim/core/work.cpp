@@ -1,0 +1,126 @@
+#include "cudart_shim/core/work.h"
+
+#include "cudart_shim/core/platform.h"
+#include "sim/exec/parallel_grid.h"
+#include "sim/tools/profiled_run.h"
+#include "support/io.h"
+
+namespace softwarp::core {
+namespace {
+
+Status status_of(exec::Fault::Kind kind) {
+  switch (kind) {
+    case exec::Fault::Kind::IllegalAddress: return Status::IllegalAddress;
+    case exec::Fault::Kind::MisalignedAddress: return Status::MisalignedAddress;
+    case exec::Fault::Kind::IllegalInstruction: return Status::IllegalInstruction;
+    case exec::Fault::Kind::Assertion: return Status::Assertion;
+    case exec::Fault::Kind::Timeout: return Status::LaunchTimeout;
+    default: return Status::LaunchFailure;
+  }
+}
+
+unsigned threads_for(const exec::Launch& launch, const Settings& settings) {
+  if (settings.profile && settings.timing && launch.device->has_timing()) return 1;
+  return std::min<uint64_t>(settings.threads, launch.grid.count());
+}
+
+class KernelTask final : public Task {
+ public:
+  KernelTask(Device& device, exec::Launch launch)
+      : Task(Runner::Workers, threads_for(launch, device.platform().settings())),
+        device_(device),
+        launch_(std::move(launch)) {}
+
+ private:
+  Progress run_slice() override {
+    if (device_.failure() != Status::Ok) return Progress::Drained;
+    // Many launches may be queued, so each takes its memory only now.
+    std::call_once(started_, [this] { start(); });
+    return execution().run_slice();
+  }
+
+  void start() {
+    if (launch_.is_cooperative) give_grid_workspace();
+    const Settings& settings = device_.platform().settings();
+    if (settings.profile) {
+      profiled_ = std::make_unique<tools::ProfiledRun>(
+          launch_, tools::ProfiledRun::Options{settings.threads, settings.timing});
+    } else {
+      plain_ = std::make_unique<exec::ParallelGrid>(launch_, settings.threads);
+    }
+  }
+
+  // Two words, of which cooperative groups use the second as their grid barrier.
+  void give_grid_workspace() {
+    memory::AddressSpace& memory = device_.platform().memory();
+    if (const auto workspace = memory.allocate({.size = 8, .device = memory::kNoDevice, .internal = true})) {
+      memory.clear(*workspace);
+      launch_.grid_workspace = workspace->address;
+    }
+  }
+
+  exec::Execution& execution() { return profiled_ ? profiled_->execution() : *plain_; }
+
+  void finish() override {
+    if (!profiled_ && !plain_) return;
+    if (const auto& fault = execution().fault()) {
+      if (device_.fail(status_of(fault->kind()))) tell_user(fault->what());
+    } else if (profiled_ && device_.failure() == Status::Ok) {
+      device_.platform().profile_log().add(profiled_->profile());
+    }
+    if (launch_.grid_workspace != 0) device_.platform().memory().release(launch_.grid_workspace);
+    profiled_.reset();
+    plain_.reset();
+  }
+
+  Device& device_;
+  exec::Launch launch_;
+  std::once_flag started_;
+  std::unique_ptr<exec::Execution> plain_;
+  std::unique_ptr<tools::ProfiledRun> profiled_;
+};
+
+template <class Action>
+class SimpleTask final : public Task {
+ public:
+  SimpleTask(Runner runner, Action action) : Task(runner), action_(std::move(action)) {}
+
+ private:
+  Progress run_slice() override {
+    action_();
+    return Progress::Drained;
+  }
+
+  Action action_;
+};
+
+template <class Action>
+TaskPtr simple_task(Task::Runner runner, Action action) {
+  return std::make_shared<SimpleTask<Action>>(runner, std::move(action));
+}
+
+TaskPtr task_for(Device& device, exec::Launch launch) {
+  return std::make_shared<KernelTask>(device, std::move(launch));
+}
+
+TaskPtr task_for(Device& device, HostCall call) {
+  return simple_task(Task::Runner::HostThread, [&device, call = std::move(call)] {
+    device.services().flush_output();
+    call(device.failure());
+  });
+}
+
+template <class Transfer>
+TaskPtr task_for(Device& device, Transfer transfer) {
+  return simple_task(Task::Runner::Workers, [&device, transfer = std::move(transfer)] {
+    if (device.failure() == Status::Ok) transfer.perform();
+  });
+}
+
+}  // namespace
+
+TaskPtr make_task(Device& device, Work work) {
+  return std::visit([&](auto& what) { return task_for(device, std::move(what)); }, work);
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,15 @@
+// All that libsoftwarp-core.so exports. The layers over it hold no state and no C++ crosses between them.
+#pragma once
+
+namespace softwarp {
+
+struct EntryPoint {
+  const char* name;
+  const void* address;
+};
+
+}  // namespace softwarp
+
+// Sorted by name. The one after the last has a null name.
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): its length is known only where it is generated.
+extern "C" [[gnu::visibility("default")]] const softwarp::EntryPoint softwarp_runtime_13[];

@@ -1,0 +1,145 @@
+// Plain nvcc links the CUDA runtime into the program, where no preloaded library would ever be called. This
+// points each of those functions at ours, in memory only, before the constructors of the file that has them.
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "cudart_shim/loader/entry_points.h"
+#include "frontend/binary/linkage.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp {
+namespace {
+
+struct LoadedFile {
+  std::string path;  // empty for the program itself
+  uint64_t base;
+  auto operator<=>(const LoadedFile&) const = default;
+};
+
+using Jump = std::array<uint8_t, 13>;
+
+// movabs $target, %r11; jmp *%r11
+Jump jump_to(const void* target) {
+  Jump jump = {0x49, 0xBB, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xFF, 0xE3};
+  std::memcpy(&jump[2], static_cast<const void*>(&target), sizeof target);
+  return jump;
+}
+
+std::map<uint64_t, Jump> plan_jumps(const std::vector<binary::ElfFile::Symbol>& symbols, uint64_t base) {
+  std::map<std::string_view, const void*> ours;
+  for (const EntryPoint* entry = softwarp_runtime_13; entry->name; ++entry)
+    ours[entry->name] = entry->address;
+
+  std::vector<uint64_t> starts;
+  std::map<uint64_t, Jump> jumps;
+  for (const binary::ElfFile::Symbol& symbol : symbols) {
+    if (!symbol.is_defined_function) continue;
+    starts.push_back(base + symbol.value);
+    if (!symbol.name.starts_with("cuda") && !symbol.name.starts_with("__cuda")) continue;
+    if (const auto found = ours.find(symbol.name); found != ours.end())
+      jumps[base + symbol.value] = jump_to(found->second);
+  }
+  // Some functions are shorter than a jump. It may reach into their padding, but not into the next one.
+  for (const uint64_t start : starts) {
+    const auto after = jumps.lower_bound(start);
+    if (after != jumps.begin() && start - std::prev(after)->first < sizeof(Jump)) {
+      throw InputError(
+          "has a static CUDA runtime that softwarp cannot take over; rebuild it with `nvcc -cudart shared`");
+    }
+  }
+  // A file that is looked at twice may be running by then.
+  std::erase_if(jumps, [](const auto& jump) {
+    return std::memcmp(std::bit_cast<void*>(jump.first), jump.second.data(), sizeof(Jump)) == 0;
+  });
+  return jumps;
+}
+
+void write_jumps(const std::map<uint64_t, Jump>& jumps) {
+  if (jumps.empty()) return;
+  const uint64_t first = jumps.begin()->first / getpagesize() * getpagesize();
+  const uint64_t length = jumps.rbegin()->first + sizeof(Jump) - first;
+  if (mprotect(std::bit_cast<void*>(first), length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+    throw InputError(
+        "has a static CUDA runtime, and this system forbids changing code in memory; rebuild it with `nvcc "
+        "-cudart shared`");
+  }
+  for (const auto& [address, jump] : jumps)
+    std::memcpy(std::bit_cast<void*>(address), jump.data(), jump.size());
+  mprotect(std::bit_cast<void*>(first), length, PROT_READ | PROT_EXEC);
+}
+
+void take_over(const LoadedFile& loaded) {
+  const bool is_program = loaded.path.empty();
+  const binary::MappedFile mapped(is_program ? "/proc/self/exe" : loaded.path);
+  if (!binary::ElfFile::is_elf(mapped.bytes())) return;
+  const binary::ElfFile file(mapped.bytes());
+  if (!is_program && !file.section(".nvFatBinSegment")) return;
+  try {
+    if (const auto obstacle = binary::find_obstacle(file)) throw InputError(*obstacle);
+    const std::vector<binary::ElfFile::Symbol> symbols = file.symbols(".symtab");
+    if (binary::has_static_runtime(symbols)) write_jumps(plan_jumps(symbols, loaded.base));
+  } catch (const InputError& error) {
+    tell_user(text("{} {}", is_program ? "this program" : loaded.path, error.what()));
+  }
+}
+
+void take_over_new_files() noexcept {
+  struct State {
+    std::mutex mutex;
+    std::set<LoadedFile> seen;
+    std::vector<LoadedFile> unseen;
+    uint64_t additions = 0, removals = 0;
+  };
+  const int saved_errno = errno;
+  try {
+    static auto* const kState = new State;  // our own constructors may not have run yet
+    const std::scoped_lock lock(kState->mutex);
+    dl_iterate_phdr(
+        [](dl_phdr_info* info, size_t, void*) {
+          // A file that was unloaded may be back at the same address.
+          if (std::exchange(kState->removals, info->dlpi_subs) != info->dlpi_subs) kState->seen.clear();
+          const LoadedFile file{info->dlpi_name, info->dlpi_addr};
+          if (file.path.empty() && std::exchange(kState->additions, info->dlpi_adds) == info->dlpi_adds)
+            return 1;
+          if (kState->seen.insert(file).second) kState->unseen.push_back(file);
+          return 0;
+        },
+        nullptr);
+    while (!kState->unseen.empty()) {
+      const LoadedFile file = std::move(kState->unseen.back());
+      kState->unseen.pop_back();
+      try {
+        take_over(file);
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a file that we cannot read holds nothing
+                                     // that we could patch
+      }
+    }
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+  }
+  errno = saved_errno;
+}
+
+}  // namespace
+
+// The C runtime's start-up code in every program and library calls this gprof hook, if anyone defines it,
+// just before that file's constructors. So it reaches linked and dlopen'ed libraries in time too.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() { take_over_new_files(); }
+
+// For a program built with -pg, which has the hook for itself.
+[[gnu::constructor]] static void take_over_at_start() { take_over_new_files(); }
+
+}  // namespace softwarp

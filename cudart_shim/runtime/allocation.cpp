@@ -1,0 +1,201 @@
+// Memory Management: allocating, freeing and asking about memory.
+#include <algorithm>
+
+#include "cudart_shim/core/registry.h"
+#include "cudart_shim/runtime/api.h"
+#include "support/bits.h"
+
+namespace softwarp::runtime {
+namespace {
+
+using memory::Kind;
+
+constexpr size_t kPitchAlignment = 512;
+
+void allocate(void** pointer, size_t size, Kind kind, unsigned flags = 0) {
+  core::Device& owner = device();
+  out(pointer) = nullptr;
+  if (size != 0) *pointer = handle_for(owner.allocate(size, kind, flags));
+}
+
+size_t product(size_t a, size_t b) {
+  size_t result = 0;
+  require(!__builtin_mul_overflow(a, b, &result), Status::OutOfMemory);
+  return result;
+}
+
+memory::Allocation allocation_at(const void* pointer, std::initializer_list<Kind> kinds,
+                                 cudaError_t otherwise = cudaErrorInvalidValue) {
+  const std::optional<memory::Allocation> allocation = platform().memory().find(number_of(pointer));
+  if (!allocation || std::ranges::count(kinds, allocation->kind) == 0) throw RuntimeError(otherwise);
+  return *allocation;
+}
+
+// Work that is under way may still use the memory, so this waits for it, as the real runtime does.
+void release(const void* pointer, std::initializer_list<Kind> kinds,
+             cudaError_t otherwise = cudaErrorInvalidValue) {
+  device();
+  if (!pointer) return;
+  const memory::Allocation allocation = allocation_at(pointer, kinds, otherwise);
+  require(allocation.address == number_of(pointer) && !allocation.internal);
+  core::Device& owner = platform().device(allocation.device);
+  owner.synchronize();
+  if (&owner != &device()) device().synchronize();
+  owner.release(allocation);
+}
+
+// Managed memory is always where both sides can reach it, so hints about it only need to be valid.
+void check_managed(const void* pointer, size_t count) {
+  require(allocation_at(pointer, {Kind::Managed}).contains(number_of(pointer), count));
+}
+
+void check_location(const cudaMemLocation& location) {
+  require(location.type >= cudaMemLocationTypeDevice && location.type <= cudaMemLocationTypeHostNumaCurrent);
+  if (location.type == cudaMemLocationTypeDevice) platform().device(location.id);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** devPtr, size_t size) {
+  return api([&] { allocate(devPtr, size, Kind::Device); });
+}
+
+cudaError_t cudaMallocPitch(void** devPtr, size_t* pitch, size_t width, size_t height) {
+  return api([&] {
+    out(pitch) = product(divide_up(width, kPitchAlignment), kPitchAlignment);
+    allocate(devPtr, product(*pitch, height), Kind::Device);
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
+  return api([&] {
+    out(pitchedDevPtr) = {nullptr, 0, extent.width, extent.height};
+    return cudaMallocPitch(&pitchedDevPtr->ptr, &pitchedDevPtr->pitch, extent.width,
+                           product(extent.height, extent.depth));
+  });
+}
+
+cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned flags) {
+  return api([&] {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    allocate(devPtr, size, Kind::Managed, flags);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned flags) {
+  return api([&] {
+    require((flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)) == 0);
+    allocate(pHost, size, Kind::Pinned, flags);
+  });
+}
+
+cudaError_t cudaMallocHost(void** ptr, size_t size) { return cudaHostAlloc(ptr, size, cudaHostAllocDefault); }
+
+cudaError_t cudaFree(void* devPtr) {
+  return api([&] { release(devPtr, {Kind::Device, Kind::Managed}); });
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  return api([&] { release(ptr, {Kind::Pinned}); });
+}
+
+cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned flags) {
+  return api([&] {
+    require(ptr && size != 0 && number_of(ptr) + size > number_of(ptr) &&
+            !platform().memory().is_reserved(number_of(ptr)));
+    require((flags & ~(cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
+                       cudaHostRegisterReadOnly)) == 0);
+    require((flags & cudaHostRegisterReadOnly) == 0, Status::NotSupported);
+    require(platform().memory().register_host(
+                {number_of(ptr), size, Kind::Registered, device().ordinal(), flags}),
+            cudaErrorHostMemoryAlreadyRegistered);
+  });
+}
+
+cudaError_t cudaHostUnregister(void* ptr) {
+  return api([&] {
+    require(ptr != nullptr);
+    release(ptr, {Kind::Registered}, cudaErrorHostMemoryNotRegistered);
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned flags) {
+  return api([&] {
+    require(flags == 0);
+    allocation_at(pHost, {Kind::Pinned, Kind::Registered, Kind::Managed});
+    out(pDevice) = pHost;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* pFlags, void* pHost) {
+  return api([&] {
+    out(pFlags) = allocation_at(pHost, {Kind::Pinned, Kind::Registered}).flags | cudaHostAllocMapped;
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return api([&] {
+    const core::Device& current = device();
+    if (free) *free = current.free_memory();
+    if (total) *total = platform().profile().memory_bytes;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  return api([&] {
+    void* address = handle_for(number_of(ptr));
+    const std::optional<memory::Allocation> allocation = platform().memory().find(number_of(ptr));
+    out(attributes) = {};
+    attributes->device = allocation ? std::max(allocation->device, 0) : cudaInvalidDeviceId;
+    if (!allocation) return;
+    attributes->type = cudaMemoryTypeHost;
+    if (allocation->kind == Kind::Device) attributes->type = cudaMemoryTypeDevice;
+    if (allocation->kind == Kind::Managed) attributes->type = cudaMemoryTypeManaged;
+    attributes->devicePointer = address;
+    attributes->hostPointer = allocation->kind == Kind::Device ? nullptr : address;
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
+  return api([&] {
+    out(devPtr) = handle_for(core::Registry::instance().find_variable(symbol, device().ordinal()).address);
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+  return api([&] { out(size) = core::Registry::instance().find_variable(symbol, device().ordinal()).size; });
+}
+
+cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, cudaMemLocation location, unsigned flags,
+                                 cudaStream_t stream) {
+  return api([&] {
+    stream_of(stream);
+    require(flags == 0);
+    check_location(location);
+    check_managed(devPtr, count);
+  });
+}
+
+cudaError_t cudaMemAdvise(const void* devPtr, size_t count, cudaMemoryAdvise advice,
+                          cudaMemLocation location) {
+  return api([&] {
+    require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
+    if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy)
+      check_location(location);
+    check_managed(devPtr, count);
+  });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* devPtr, size_t length, unsigned flags) {
+  return api([&] {
+    const bool is_legacy = stream_of(stream)->kind() == core::Stream::Kind::Legacy;
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost ||
+            (flags == cudaMemAttachSingle && !is_legacy));
+    check_managed(devPtr, length);
+  });
+}
+
+}  // extern "C"
+}  // namespace softwarp::runtime

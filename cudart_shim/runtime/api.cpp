@@ -1,0 +1,36 @@
+#include "cudart_shim/runtime/api.h"
+
+#include "cudart_shim/runtime/exports.h"
+#include "support/text.h"
+
+namespace softwarp::runtime {
+namespace {
+
+thread_local bool default_stream_is_per_thread = false;
+
+core::Device& usable(core::Device& device) {
+  require(device.known_failure() == Status::Ok, device.known_failure());
+  return device;
+}
+
+}  // namespace
+
+PerThreadDefaultStream::PerThreadDefaultStream() { default_stream_is_per_thread = true; }
+PerThreadDefaultStream::~PerThreadDefaultStream() { default_stream_is_per_thread = false; }
+
+core::Device& device() { return usable(platform().current_device()); }
+
+std::shared_ptr<core::Stream> stream_of(cudaStream_t handle) {
+  if (handle == cudaStreamPerThread || (!handle && default_stream_is_per_thread))
+    return device().per_thread_stream();
+  if (handle == cudaStreamLegacy || !handle) return device().legacy_stream();
+  std::shared_ptr<core::Stream> stream = platform().streams().at(number_of(handle));
+  usable(stream->device());
+  return stream;
+}
+
+cudaError_t refuse(const char* name) {
+  return api([&] { throw core::Error(Status::NotSupported, text("{} is not supported", name)); });
+}
+
+}  // namespace softwarp::runtime

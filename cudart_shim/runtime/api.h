@@ -1,0 +1,69 @@
+// What all entry points share. They are defined against the toolkit's own declarations, so the compiler
+// checks each signature.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <bit>
+#include <type_traits>
+
+#include "cudart_shim/core/platform.h"
+
+namespace softwarp::runtime {
+
+using core::require;
+using core::Status;
+
+// For errors that only the runtime API has.
+class RuntimeError : public std::exception {
+ public:
+  explicit RuntimeError(cudaError_t code) : code_(code) {}
+  cudaError_t code() const { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+inline void require(bool condition, cudaError_t otherwise) {
+  if (!condition) throw RuntimeError(otherwise);
+}
+
+cudaError_t to_cuda(Status status);
+// Tells the user about the exception being handled if it has a message, and makes it the thread's last error.
+cudaError_t record_exception() noexcept;
+
+// Runs an entry point's body. No exception leaves it. The body may return a result that is no error, such
+// as cudaErrorNotReady.
+template <class Body>
+cudaError_t api(Body body) noexcept {
+  try {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return cudaSuccess;
+    } else {
+      return body();
+    }
+  } catch (...) {
+    return record_exception();
+  }
+}
+
+// Where a call puts a result.
+template <class T>
+T& out(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+inline core::Platform& platform() { return core::Platform::instance(); }
+// These two throw the device's error once the program has learnt that a kernel failed.
+core::Device& device();
+std::shared_ptr<core::Stream> stream_of(cudaStream_t handle);
+
+inline uint64_t number_of(const void* handle) { return std::bit_cast<uint64_t>(handle); }
+template <class Handle = void*>
+Handle handle_for(uint64_t number) {
+  return std::bit_cast<Handle>(number);
+}
+
+}  // namespace softwarp::runtime

@@ -1,0 +1,122 @@
+// Error Handling.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "cudart_shim/runtime/api.h"
+#include "support/text.h"
+
+namespace softwarp::runtime {
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+struct ErrorText {
+  cudaError_t code;
+  const char* text;
+};
+
+constexpr std::array kNames = {
+#define ERROR_NAME(name) ErrorText{name, #name},
+#include "error_names.inc"
+#undef ERROR_NAME
+};
+
+// Programs and their tests look for these phrases, so they are the ones that users know.
+constexpr auto kDescriptions = std::to_array<ErrorText>({
+    {cudaSuccess, "no error"},
+    {cudaErrorInvalidValue, "invalid argument"},
+    {cudaErrorMemoryAllocation, "out of memory"},
+    {cudaErrorInitializationError, "initialization error"},
+    {cudaErrorInvalidConfiguration, "invalid configuration argument"},
+    {cudaErrorInvalidPitchValue, "invalid pitch argument"},
+    {cudaErrorInvalidSymbol, "invalid device symbol"},
+    {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
+    {cudaErrorInvalidDeviceFunction, "invalid device function"},
+    {cudaErrorInvalidDevice, "invalid device ordinal"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorInvalidPtx, "the kernel's PTX could not be loaded"},
+    {cudaErrorInvalidSource, "the kernel's source is invalid"},
+    {cudaErrorFileNotFound, "file not found"},
+    {cudaErrorInvalidResourceHandle, "invalid resource handle"},
+    {cudaErrorNotReady, "device not ready"},
+    {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
+    {cudaErrorLaunchOutOfResources, "too many resources requested for launch"},
+    {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
+    {cudaErrorAssert, "device-side assert triggered"},
+    {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
+    {cudaErrorMisalignedAddress, "misaligned address"},
+    {cudaErrorLaunchFailure, "unspecified launch failure"},
+    {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"},
+    {cudaErrorNotPermitted, "operation not permitted"},
+    {cudaErrorNotSupported, "operation not supported"},
+});
+
+const char* look_up(std::span<const ErrorText> table, cudaError_t code, const char* otherwise) {
+  const auto found = std::ranges::find(table, code, &ErrorText::code);
+  return found == table.end() ? otherwise : found->text;
+}
+
+// Reading the last error does not clear a kernel's failure.
+cudaError_t or_sticky_error(cudaError_t error) {
+  core::Platform* platform = core::Platform::if_started();
+  return error == cudaSuccess && platform ? to_cuda(platform->current_device().known_failure()) : error;
+}
+
+}  // namespace
+
+cudaError_t to_cuda(Status status) {
+  switch (status) {
+    case Status::Ok: return cudaSuccess;
+    case Status::InvalidValue: return cudaErrorInvalidValue;
+    case Status::InvalidHandle: return cudaErrorInvalidResourceHandle;
+    case Status::InvalidDevice: return cudaErrorInvalidDevice;
+    case Status::InvalidFunction: return cudaErrorInvalidDeviceFunction;
+    case Status::InvalidSymbol: return cudaErrorInvalidSymbol;
+    case Status::InvalidConfiguration: return cudaErrorInvalidConfiguration;
+    case Status::InvalidPtx: return cudaErrorInvalidPtx;
+    case Status::NoKernelImage: return cudaErrorNoKernelImageForDevice;
+    case Status::OutOfMemory: return cudaErrorMemoryAllocation;
+    case Status::OutOfResources: return cudaErrorLaunchOutOfResources;
+    case Status::CooperativeLaunchTooLarge: return cudaErrorCooperativeLaunchTooLarge;
+    case Status::NotInitialized: return cudaErrorInitializationError;
+    case Status::NotPermitted: return cudaErrorNotPermitted;
+    case Status::NotSupported: return cudaErrorNotSupported;
+    case Status::IllegalAddress: return cudaErrorIllegalAddress;
+    case Status::MisalignedAddress: return cudaErrorMisalignedAddress;
+    case Status::IllegalInstruction: return cudaErrorIllegalInstruction;
+    case Status::LaunchFailure: return cudaErrorLaunchFailure;
+    case Status::LaunchTimeout: return cudaErrorLaunchTimeout;
+    case Status::Assertion: return cudaErrorAssert;
+  }
+  return cudaErrorUnknown;
+}
+
+cudaError_t record_exception() noexcept {
+  try {
+    throw;
+  } catch (const RuntimeError& error) {
+    last_error = error.code();
+  } catch (const core::Error& error) {
+    if (*error.what() != '\0') core::tell_user_once(error.what());
+    last_error = to_cuda(error.status());
+  } catch (const std::bad_alloc&) {
+    last_error = cudaErrorMemoryAllocation;
+  } catch (const std::exception& error) {
+    core::tell_user_once(text("internal error: {}", error.what()));
+    last_error = cudaErrorUnknown;
+  }
+  return last_error;
+}
+
+extern "C" {
+
+cudaError_t cudaGetLastError() { return or_sticky_error(std::exchange(last_error, cudaSuccess)); }
+cudaError_t cudaPeekAtLastError() { return or_sticky_error(last_error); }
+const char* cudaGetErrorName(cudaError_t error) { return look_up(kNames, error, "unrecognized error code"); }
+const char* cudaGetErrorString(cudaError_t error) {
+  return look_up(kDescriptions, error, cudaGetErrorName(error));
+}
+
+}  // extern "C"
+}  // namespace softwarp::runtime

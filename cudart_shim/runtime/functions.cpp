@@ -1,0 +1,135 @@
+// A kernel's attributes, and Occupancy.
+#include <algorithm>
+#include <utility>
+
+#include "cudart_shim/core/registry.h"
+#include "cudart_shim/runtime/api.h"
+#include "sim/device/occupancy.h"
+
+namespace softwarp::runtime {
+namespace {
+
+core::LoadedKernel load(const void* func) {
+  return core::Registry::instance().load(func, device().ordinal());
+}
+
+int64_t max_threads(const core::LoadedKernel& loaded) {
+  const ir::Kernel& kernel = loaded.program->kernel();
+  const int64_t limit = device::max_threads_per_block(platform().profile(), loaded.registers);
+  const uint64_t bound =
+      kernel.required_block ? kernel.required_block->count() : kernel.max_threads.value_or(limit);
+  return std::cmp_less(bound, limit) ? static_cast<int64_t>(bound) : limit;
+}
+
+int64_t blocks_per_sm(const core::LoadedKernel& loaded, int threads, size_t dynamic_shared) {
+  require(threads > 0);
+  if (threads > max_threads(loaded) || std::cmp_greater(dynamic_shared, loaded.dynamic_shared_limit))
+    return 0;
+  const auto shared = static_cast<int64_t>(loaded.program->kernel().static_shared_size + dynamic_shared);
+  return device::blocks_per_sm(platform().profile(), {threads, loaded.registers, shared});
+}
+
+void set_attribute(core::LoadedKernel& loaded, cudaFuncAttribute attribute, int value) {
+  switch (attribute) {
+    case cudaFuncAttributeMaxDynamicSharedMemorySize:
+      require(value >= 0 && int64_t{value} + loaded.program->kernel().static_shared_size <=
+                                platform().profile().shared_per_block_optin);
+      loaded.dynamic_shared_limit = value;
+      break;
+    case cudaFuncAttributePreferredSharedMemoryCarveout:
+      require(value >= -1 && value <= 100);
+      loaded.preferred_carveout = value;
+      break;
+    default:
+      require(attribute >= cudaFuncAttributeClusterDimMustBeSet && attribute < cudaFuncAttributeMax);
+      throw core::Error(Status::NotSupported, "thread-block clusters are not supported");
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
+  return api([&] {
+    const core::LoadedKernel loaded = load(func);
+    const ir::Kernel& kernel = loaded.program->kernel();
+    // Without a cubin for the device, the count is an estimate from the values that are live at once.
+    const int estimate =
+        static_cast<int>(std::clamp(loaded.program->entry().registers.words_per_thread, 8U, 255U));
+    out(attr) = {};
+    attr->sharedSizeBytes = kernel.static_shared_size;
+    attr->localSizeBytes = kernel.functions[0].frame_size;
+    attr->maxThreadsPerBlock = static_cast<int>(max_threads(loaded));
+    attr->numRegs = loaded.registers != 0 ? loaded.registers : estimate;
+    attr->ptxVersion = kernel.architecture;
+    attr->binaryVersion = platform().profile().architecture;
+    attr->maxDynamicSharedSizeBytes = static_cast<int>(loaded.dynamic_shared_limit);
+    attr->preferredShmemCarveout = loaded.preferred_carveout;
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
+  return api([&] {
+    core::Registry::instance().update(
+        func, device().ordinal(), [&](core::LoadedKernel& loaded) { set_attribute(loaded, attr, value); });
+  });
+}
+
+// These two are only preferences.
+cudaError_t cudaFuncSetCacheConfig(const void* func, cudaFuncCache cacheConfig) {
+  return api([&] {
+    load(func);
+    require(cacheConfig >= cudaFuncCachePreferNone && cacheConfig <= cudaFuncCachePreferEqual);
+  });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* func, cudaSharedMemConfig /*config*/) {
+  return api([&] { load(func); });
+}
+
+cudaError_t cudaFuncGetName(const char** name, const void* func) {
+  return api([&] { out(name) = load(func).program->kernel().name.c_str(); });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* func, size_t paramIndex, size_t* paramOffset,
+                                 size_t* paramSize) {
+  return api([&] {
+    const core::LoadedKernel loaded = load(func);
+    const std::vector<ir::Parameter>& parameters = loaded.program->kernel().parameters;
+    require(paramIndex < parameters.size());
+    out(paramOffset) = parameters[paramIndex].offset;
+    if (paramSize) *paramSize = parameters[paramIndex].size;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* numBlocks, const void* func,
+                                                                   int blockSize, size_t dynamicSMemSize,
+                                                                   unsigned flags) {
+  return api([&] {
+    require(flags <= cudaOccupancyDisableCachingOverride);
+    out(numBlocks) = static_cast<int>(blocks_per_sm(load(func), blockSize, dynamicSMemSize));
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, const void* func, int blockSize,
+                                                          size_t dynamicSMemSize) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(numBlocks, func, blockSize, dynamicSMemSize,
+                                                                cudaOccupancyDefault);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* dynamicSmemSize, const void* func,
+                                                      int numBlocks, int blockSize) {
+  return api([&] {
+    const core::LoadedKernel loaded = load(func);
+    require(numBlocks > 0 && blocks_per_sm(loaded, blockSize, 0) >= numBlocks);
+    const device::Profile& profile = platform().profile();
+    const int64_t share = profile.shared_per_sm / numBlocks / profile.shared_unit * profile.shared_unit;
+    out(dynamicSmemSize) =
+        std::min(share - profile.shared_reserved - loaded.program->kernel().static_shared_size,
+                 loaded.dynamic_shared_limit);
+  });
+}
+
+}  // extern "C"
+}  // namespace softwarp::runtime

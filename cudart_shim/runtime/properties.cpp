@@ -1,0 +1,125 @@
+// What a device says about itself.
+#include <algorithm>
+
+#include "cudart_shim/runtime/api.h"
+#include "support/text.h"
+
+namespace softwarp::runtime {
+namespace {
+
+int narrow(int64_t value) { return static_cast<int>(value); }
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the toolkit's structure has them.
+template <size_t kSize>
+void assign(int (&field)[kSize], const std::array<int, kSize>& values) {
+  std::ranges::copy(values, field);
+}
+
+// "Technical Specifications per Compute Capability" in the CUDA Programming Guide, for 7.5 and later.
+void add_texture_limits(cudaDeviceProp& p) {
+  p.textureAlignment = p.surfaceAlignment = 512;
+  p.texturePitchAlignment = 32;
+  p.maxTexture1D = 131072;
+  p.maxTexture1DMipmap = p.maxTextureCubemap = p.maxSurface1D = p.maxSurfaceCubemap = 32768;
+  assign(p.maxTexture2D, {131072, 65536});
+  assign(p.maxTexture2DMipmap, {32768, 32768});
+  assign(p.maxTexture2DLinear, {131072, 65000, 2097120});
+  assign(p.maxTexture2DGather, {32768, 32768});
+  assign(p.maxTexture3D, {16384, 16384, 16384});
+  assign(p.maxTexture3DAlt, {8192, 8192, 32768});
+  assign(p.maxTexture1DLayered, {32768, 2048});
+  assign(p.maxTexture2DLayered, {32768, 32768, 2048});
+  assign(p.maxTextureCubemapLayered, {32768, 2046});
+  assign(p.maxSurface2D, {131072, 65536});
+  assign(p.maxSurface3D, {16384, 16384, 16384});
+  assign(p.maxSurface1DLayered, {32768, 2048});
+  assign(p.maxSurface2DLayered, {32768, 32768, 2048});
+  assign(p.maxSurfaceCubemapLayered, {32768, 2046});
+}
+
+// A feature that softwarp lacks reads as absent, whatever the real card has.
+cudaDeviceProp properties_of(int ordinal) {
+  const device::Profile& profile = platform().device(ordinal).platform().profile();
+  cudaDeviceProp p{};
+  profile.product.copy(p.name, sizeof p.name - 1);
+  text("softwarp-gpu-{:03}", ordinal).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  p.pciBusID = ordinal + 1;
+  p.major = profile.architecture / 10;
+  p.minor = profile.architecture % 10;
+  p.multiProcessorCount = narrow(profile.sms);
+  p.warpSize = narrow(profile.warp_size);
+
+  p.totalGlobalMem = profile.memory_bytes;
+  p.memoryBusWidth = narrow(profile.memory_bus_bits);
+  p.l2CacheSize = narrow(profile.l2_bytes);
+  p.totalConstMem = 64 << 10;
+  p.memPitch = 0x7fffffff;
+  p.sharedMemPerBlock = profile.shared_per_block;
+  p.sharedMemPerBlockOptin = profile.shared_per_block_optin;
+  p.sharedMemPerMultiprocessor = profile.shared_per_sm;
+  p.reservedSharedMemPerBlock = profile.shared_reserved;
+  p.regsPerBlock = p.regsPerMultiprocessor = narrow(profile.registers_per_sm);
+
+  p.maxThreadsPerBlock = narrow(profile.threads_per_block);
+  p.maxThreadsPerMultiProcessor = narrow(profile.warps_per_sm * profile.warp_size);
+  p.maxBlocksPerMultiProcessor = narrow(profile.blocks_per_sm);
+  assign(p.maxThreadsDim, {exec::kLargestBlock.x, exec::kLargestBlock.y, exec::kLargestBlock.z});
+  assign(p.maxGridSize, {exec::kLargestGrid.x, exec::kLargestGrid.y, exec::kLargestGrid.z});
+  add_texture_limits(p);
+
+  p.asyncEngineCount = 2;
+  p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = p.unifiedAddressing =
+      1;
+  p.managedMemory = p.concurrentManagedAccess = p.concurrentKernels = p.cooperativeLaunch = 1;
+  p.streamPrioritiesSupported = p.globalL1CacheSupported = p.localL1CacheSupported =
+      p.computePreemptionSupported = 1;
+  p.hostNumaId = p.deviceNumaId = -1;
+  return p;
+}
+
+int64_t attribute_of(cudaDeviceAttr attribute, int ordinal) {
+  const cudaDeviceProp p = properties_of(ordinal);
+  const device::Profile& profile = platform().profile();
+  switch (attribute) {
+#define ATTRIBUTE(name, value) \
+  case cudaDevAttr##name: return static_cast<int64_t>(value);
+#include "cudart_shim/runtime/attributes.inc"
+#undef ATTRIBUTE
+    default:
+      require(attribute >= cudaDevAttrMaxThreadsPerBlock && attribute < cudaDevAttrMax);
+      return 0;  // the rest ask about features that we lack
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
+  return api([&] { out(prop) = properties_of(device); });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
+  return api([&] { out(value) = narrow(attribute_of(attr, device)); });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* pciBusId, int len, int device) {
+  return api([&] {
+    require(pciBusId && len > 0);
+    pciBusId[text("0000:{:02X}:00.0", properties_of(device).pciBusID).copy(pciBusId, len - 1)] = '\0';
+  });
+}
+
+// domain:bus:device.function, of which the first or the last part may be missing.
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* pciBusId) {
+  return api([&] {
+    require(pciBusId != nullptr);
+    const std::vector<std::string_view> parts = split(pciBusId, ':');
+    require(parts.size() == 2 || parts.size() == 3);
+    const int64_t bus = parse_integer(text("0x{}", parts[parts.size() - 2])).value_or(0);
+    out(device) = platform().device(narrow(bus - 1)).ordinal();
+  });
+}
+
+}  // extern "C"
+}  // namespace softwarp::runtime

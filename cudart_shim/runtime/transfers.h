@@ -1,0 +1,36 @@
+// From the runtime's ways of describing a copy to the core's one.
+#pragma once
+
+#include "cudart_shim/runtime/api.h"
+
+namespace softwarp::runtime {
+
+core::Copy make_copy(const core::Layout& to, const core::Layout& from, const core::Extent& extent,
+                     cudaMemcpyKind kind);
+core::Copy make_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
+core::Copy make_copy(const cudaMemcpy3DParms* parameters);
+core::Copy make_copy_to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                               cudaMemcpyKind kind);
+core::Copy make_copy_from_symbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                                 cudaMemcpyKind kind);
+core::Fill make_fill(const core::Layout& to, const core::Extent& extent, uint32_t value,
+                     uint32_t value_size = 1);
+
+// These run an entry point's body: `make` returns the transfer.
+template <class Make>
+cudaError_t transfer(Make make) {
+  return api([&] {
+    const std::shared_ptr<core::Stream> stream = stream_of(nullptr);
+    stream->transfer(make(), false);
+  });
+}
+
+template <class Make>
+cudaError_t transfer_in(cudaStream_t handle, Make make) {
+  return api([&] {
+    const std::shared_ptr<core::Stream> stream = stream_of(handle);
+    stream->transfer(make(), true);
+  });
+}
+
+}  // namespace softwarp::runtime

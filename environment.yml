@@ -1,0 +1,30 @@
+# Everything that building and testing softwarp needs. ./setup.sh installs it into .deps/.
+name: softwarp
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=14.4
+  - gxx_linux-64=14.4
+  - sysroot_linux-64=2.28  # keeps what we build usable on any glibc from 2.28 on
+  - cmake=4.4
+  - ninja=1.13
+  - make=4.4
+  - ccache=4.14
+  - clang-tools=21.1
+  - cuda-version=13.0
+  - cuda-nvcc=13.0
+  - cuda-cudart-dev=13.0
+  - cuda-cccl=13.0
+  - cuda-profiler-api=13.0
+  - antlr=4.13.1
+  - antlr-cpp-runtime=4.13.1
+  - zstd-static=1.5.7
+  - lz4-c=1.9.4  # the headers
+  - lz4-c-static=1.9.4
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - tomlplusplus=3.3
+  - gtest=1.17
+  - gmock=1.17
+  - mpfr=4.2

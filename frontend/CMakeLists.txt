@@ -1,0 +1,5 @@
+include(Antlr)
+add_subdirectory(binary)
+add_subdirectory(passes)
+add_subdirectory(ptx)
+add_subdirectory(isa)

@@ -1,0 +1,111 @@
+#include "frontend/binary/fatbin.h"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <tuple>
+
+#include "frontend/binary/bytes.h"
+#include "support/text.h"
+
+// NVIDIA does not document the layout. It was measured on the output of nvcc 12.4 and 13.0.
+namespace softwarp::binary {
+namespace {
+
+constexpr uint32_t kMagic = 0xBA55ED50;
+constexpr uint64_t kLz4Flag = 0x2000;
+constexpr uint64_t kZstdFlag = 0x8000;
+constexpr uint64_t kSpecificFlag = 0x100000;
+constexpr uint64_t kLargestEntry = uint64_t{1} << 30;
+
+struct Header {
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_size;
+  uint64_t size;
+};
+
+struct EntryHeader {
+  uint16_t kind;
+  uint16_t unknown_2;
+  uint32_t header_size;
+  uint64_t payload_size;
+  uint32_t compressed_size;
+  uint32_t unknown_20;
+  uint16_t minor_version, major_version;
+  uint32_t architecture;
+  uint64_t unknown_32;
+  uint64_t flags;
+  uint64_t unknown_48;
+  uint64_t uncompressed_size;
+};
+
+Header read_header(std::string_view fatbin) {
+  const auto header = read_at<Header>(fatbin, 0);
+  if (header.magic != kMagic)
+    throw InputError("the program's device code is not in a fatbin that softwarp knows");
+  return header;
+}
+
+}  // namespace
+
+std::string_view fatbin_at(const void* start) {
+  const Header header = read_header({static_cast<const char*>(start), sizeof(Header)});
+  return {static_cast<const char*>(start), header.header_size + header.size};
+}
+
+std::vector<FatbinEntry> read_fatbin(std::string_view fatbin) {
+  const Header header = read_header(fatbin);
+  std::vector<FatbinEntry> entries;
+  for (std::string_view rest = slice(fatbin, header.header_size, header.size); !rest.empty();) {
+    const auto raw = read_at<EntryHeader>(rest, 0);
+    if (raw.header_size < sizeof raw) throw InputError("the fatbin has a damaged entry");
+    FatbinEntry entry;
+    if (raw.kind == 1) entry.kind = FatbinEntry::Kind::Ptx;
+    if (raw.kind == 2) entry.kind = FatbinEntry::Kind::Cubin;
+    entry.architecture = static_cast<int>(raw.architecture);
+    entry.architecture_specific = (raw.flags & kSpecificFlag) != 0;
+    entry.payload = slice(rest, raw.header_size, raw.payload_size);
+    entry.size = raw.payload_size;
+    if ((raw.flags & (kLz4Flag | kZstdFlag)) != 0) {
+      entry.codec = (raw.flags & kZstdFlag) != 0 ? FatbinEntry::Codec::Zstd : FatbinEntry::Codec::Lz4;
+      entry.payload = slice(entry.payload, 0, raw.compressed_size);
+      entry.size = raw.uncompressed_size;
+    }
+    entries.push_back(entry);
+    rest.remove_prefix(raw.header_size + raw.payload_size);
+  }
+  return entries;
+}
+
+std::string FatbinEntry::contents() const {
+  if (size > kLargestEntry)
+    throw InputError(text("the fatbin has an entry of {} bytes; the limit is {}", size, kLargestEntry));
+  std::string result(size, '\0');
+  size_t produced = 0;
+  switch (codec) {
+    case Codec::None: produced = payload.copy(result.data(), size); break;
+    case Codec::Zstd: produced = ZSTD_decompress(result.data(), size, payload.data(), payload.size()); break;
+    case Codec::Lz4:
+      produced = LZ4_decompress_safe(payload.data(), result.data(), static_cast<int>(payload.size()),
+                                     static_cast<int>(size));
+      break;
+  }
+  if (produced > size) throw InputError("the fatbin's compressed device code is damaged");
+  result.resize(kind == Kind::Ptx ? std::min(produced, result.find('\0')) : produced);
+  return result;
+}
+
+const FatbinEntry* best_ptx(const std::vector<FatbinEntry>& entries, int device_architecture) {
+  const auto rank = [](const FatbinEntry& entry) {
+    return std::tuple(entry.architecture, entry.architecture_specific);
+  };
+  const FatbinEntry* best = nullptr;
+  for (const FatbinEntry& entry : entries) {
+    if (entry.kind != FatbinEntry::Kind::Ptx || !entry.runs_on(device_architecture)) continue;
+    if (!best || rank(entry) > rank(*best)) best = &entry;
+  }
+  return best;
+}
+
+}  // namespace softwarp::binary

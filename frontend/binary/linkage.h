@@ -1,0 +1,18 @@
+// How a host program gets its CUDA runtime.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "frontend/binary/elf_file.h"
+
+namespace softwarp::binary {
+
+// Whether the file holds a copy of the runtime whose functions can be found by name.
+bool has_static_runtime(const std::vector<ElfFile::Symbol>& symbols);
+
+// Why softwarp cannot take over this file's CUDA calls, and how to rebuild it. Nothing if it can, or if the
+// file makes none.
+std::optional<std::string> find_obstacle(const ElfFile& file);
+
+}  // namespace softwarp::binary

@@ -1,0 +1,1 @@
+softwarp_library(passes SOURCES legalize.cpp USES ir)

@@ -1,0 +1,380 @@
+#include "frontend/ptx/lower_instruction.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "frontend/ptx/constant.h"
+#include "frontend/ptx/special_registers.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::ptx {
+namespace {
+
+using ir::Instruction;
+using ir::Opcode;
+using ir::Operand;
+using ir::Type;
+using Syntax = Expression::Kind;
+
+// The letters are those of the opcode table.
+Type type_for(char letter, const Instruction& instruction) {
+  switch (letter) {
+    case 'T': return instruction.type;
+    case 'S': return instruction.second_type;
+    case 'W': return ir::integer_type(2 * ir::size_of(instruction.type), ir::is_signed(instruction.type));
+    case 'U': return Type::U32;
+    case 'P': return Type::Pred;
+    default: return Type::U64;
+  }
+}
+
+bool is_optional(std::string_view letter) { return letter.ends_with('?'); }
+bool is_vector(const Expression& expression) {
+  return expression.kind == Syntax::Braces && expression.items.size() > 1;
+}
+
+void require(bool condition, std::string_view otherwise = "it has the wrong number or kind of operands") {
+  if (!condition) throw InputError(std::string(otherwise));
+}
+
+}  // namespace
+
+InstructionLowering::InstructionLowering(ir::Function& function, Scopes& scopes, bool is_entry)
+    : function_(function),
+      scopes_(scopes),
+      is_entry_(is_entry),
+      frame_base_(is_entry ? Operand::immediate(0, Type::U64) : function.new_register(Type::U64)),
+      carry_(function.new_register(Type::Pred)) {}
+
+Instruction& InstructionLowering::append(Instruction instruction, bool implicit) {
+  instruction.location = location_;
+  instruction.implicit = implicit;
+  return function_.code.emplace_back(std::move(instruction));
+}
+
+void InstructionLowering::begin_function() {
+  if (!is_entry_)
+    append({{Opcode::ReadSpecial, Type::U64},
+            {},
+            {frame_base_},
+            {Operand::special(ir::Special::FrameBase, Type::U64)}},
+           true);
+}
+
+void InstructionLowering::end_function() {
+  lower_return({{Opcode::Return}});
+  function_.code.back().implicit = true;
+}
+
+void InstructionLowering::refuse(std::string reason) { append({}, true).note = std::move(reason); }
+
+uint32_t InstructionLowering::add_branch_targets(const std::vector<Expression>& labels) {
+  branch_targets_.push_back(labels);
+  return branch_targets_.size() - 1;
+}
+
+void InstructionLowering::lower(const InstructionSyntax& syntax) {
+  const auto [cached, is_new] = operations_.try_emplace(syntax.spelling);
+  if (is_new) cached->second = ir::operation_spelled(syntax.spelling);
+  const std::optional<ir::Operation>& operation = cached->second;
+
+  const size_t code_size = function_.code.size();
+  Operand guard;
+  try {
+    if (!syntax.guard.empty()) {
+      guard = operand({Syntax::Name, syntax.guard}, Type::Pred, false);
+      guard.negated = syntax.guard_negated;
+    }
+    if (!operation) {
+      const bool known =
+          ir::is_mnemonic(std::string_view(syntax.spelling).substr(0, syntax.spelling.find('.')));
+      throw InputError(known ? "softwarp does not know this combination of modifiers and types"
+                             : "softwarp does not know this instruction");
+    }
+    lower_known({*operation, guard}, syntax);
+  } catch (const InputError& error) {
+    function_.code.resize(code_size);
+    append({{}, guard}, false).note = text("cannot execute `{}`: {}", syntax.spelling, error.what());
+  }
+}
+
+void InstructionLowering::lower_known(Instruction instruction, const InstructionSyntax& syntax) {
+  const std::span<const Expression> operands = syntax.operands;
+  const Opcode opcode = instruction.opcode;
+  allows_wider_registers_ = opcode == Opcode::Load || opcode == Opcode::Store || opcode == Opcode::Cvt;
+  if (instruction.type == Type::B128) {
+    require(instruction.vector == 1, "there are no vectors of .b128");
+    instruction.type = Type::B64;
+    instruction.vector = 2;
+  }
+
+  if (opcode == Opcode::Call) {
+    lower_call(std::move(instruction), operands);
+    return;
+  }
+  if (opcode == Opcode::Return) {
+    lower_return(std::move(instruction));
+    return;
+  }
+  if (opcode == Opcode::BranchIndexed) {
+    require(operands.size() == 2 && entity_of(operands[1]).kind == Entity::Kind::Targets);
+    instruction.sources.push_back(operand(operands[0], Type::U32, false));
+    for (const Expression& label : branch_targets_[entity_of(operands[1]).index])
+      instruction.sources.push_back(label_operand(label));
+  } else if (opcode == Opcode::Mov && instruction.vector == 1 && std::ranges::any_of(operands, is_vector)) {
+    read_packing(instruction, operands);
+  } else {
+    read_operands(instruction, operands);
+  }
+
+  if (opcode == Opcode::AddCarry || opcode == Opcode::SubCarry || opcode == Opcode::MadCarry) {
+    const bool takes_carry = syntax.spelling[3] == 'c';  // addc, subc, madc
+    instruction.dests.push_back(instruction.has(ir::Modifier::Cc) ? carry_ : Operand::sink(Type::Pred));
+    instruction.sources.push_back(takes_carry ? carry_ : Operand::immediate(0, Type::Pred));
+  }
+  append(std::move(instruction), false);
+}
+
+void InstructionLowering::read_operands(Instruction& instruction, std::span<const Expression> operands) {
+  const std::vector<std::string_view> letters = split(ir::info(instruction.opcode).operands, ' ');
+  const auto equals = std::ranges::find(letters, "=");
+  read_destinations(instruction, {letters.begin(), equals}, operands);
+  read_sources(instruction, {equals + 1, letters.end()}, operands);
+}
+
+// An optional second destination is written d|p. One that is left out is a sink.
+void InstructionLowering::read_destinations(Instruction& instruction,
+                                            std::span<const std::string_view> letters,
+                                            std::span<const Expression>& operands) {
+  if (letters.empty()) return;
+  require(!operands.empty());
+  const Expression& written = operands.front();
+  operands = operands.subspan(1);
+  const bool is_pair = written.is_operator("|", 2);
+  require(!is_pair || letters.size() == 2);
+  instruction.dests =
+      vector_operand(is_pair ? written.items[0] : written, type_for(letters[0][0], instruction),
+                     letters[0].ends_with('*') ? instruction.vector : 1, true);
+  if (letters.size() == 2)
+    instruction.dests.push_back(is_pair ? operand(written.items[1], Type::Pred, true)
+                                        : Operand::sink(Type::Pred));
+}
+
+void InstructionLowering::read_sources(Instruction& instruction, std::span<const std::string_view> letters,
+                                       std::span<const Expression> operands) {
+  const bool has_all = operands.size() == letters.size();
+  require(has_all || operands.size() + std::ranges::count_if(letters, is_optional) == letters.size());
+  auto next = operands.begin();
+  for (const std::string_view letter : letters) {
+    if (letter == "P?")
+      require(has_all == instruction.has(ir::Modifier::And, ir::Modifier::Or, ir::Modifier::Xor));
+    if (letter == "U?" && !has_all) instruction.sources.push_back(Operand::immediate(0, Type::U32));
+    if (is_optional(letter) && !has_all) continue;
+
+    const Expression& written = *next++;
+    if (letter == "A") {
+      read_address(instruction, written);
+    } else if (letter == "L") {
+      instruction.sources.push_back(label_operand(written));
+    } else if (letter != "Q?") {  // a cache policy is only a hint
+      const auto values = vector_operand(written, type_for(letter[0], instruction),
+                                         letter.ends_with('*') ? instruction.vector : 1, false);
+      instruction.sources.insert(instruction.sources.end(), values.begin(), values.end());
+    }
+  }
+}
+
+void InstructionLowering::read_packing(Instruction& mov, std::span<const Expression> operands) {
+  require(operands.size() == 2);
+  const bool unpacks = is_vector(operands[0]);
+  const unsigned parts = operands[unpacks ? 0 : 1].items.size();
+  const unsigned size = ir::size_of(mov.type);
+  require((parts == 2 || parts == 4) && size >= parts && size / parts <= 4);
+  const Type part = ir::integer_type(size / parts, false);
+  mov.opcode = unpacks ? Opcode::Unpack : Opcode::Pack;
+  mov.type = static_cast<Type>(static_cast<int>(Type::B8) + std::countr_zero(size));
+  mov.dests = vector_operand(operands[0], unpacks ? part : mov.type, unpacks ? parts : 1, true);
+  mov.sources = vector_operand(operands[1], unpacks ? mov.type : part, unpacks ? 1 : parts, false);
+}
+
+void InstructionLowering::read_address(Instruction& access, const Expression& address) {
+  const bool is_bracketed = address.kind == Syntax::Brackets && address.items.size() == 1;
+  require(is_bracketed || address.kind == Syntax::Subscript, "an address is written in [brackets]");
+  const Place place = place_of(is_bracketed ? address.items[0] : address);
+  access.sources.push_back(place.base);
+  access.offset = place.offset;
+  if (access.space == ir::Space::Generic ||
+      (access.space == ir::Space::KernelParam && place.space == ir::Space::CallParam)) {
+    access.space = place.space;
+  }
+  require(access.space != ir::Space::KernelParam || access.opcode == Opcode::Load,
+          "a kernel's parameters are read-only");
+}
+
+InstructionLowering::Place InstructionLowering::place_of(const Expression& expression) {
+  auto [base, offset] = split_offset(expression);
+  if (!base) return {Operand::immediate(0, Type::U64), offset};
+  const Entity entity = entity_of(*base);
+  if (base->kind == Syntax::Subscript)
+    offset += static_cast<int64_t>(evaluate(base->items.at(0)).bits * ir::size_of(entity.type));
+  switch (entity.kind) {
+    case Entity::Kind::Register:
+      require(entity.type != Type::Pred && entity.parts == 1, "an address needs an integer register");
+      return {Operand::reg(entity.index, ir::size_of(entity.type) == 8 ? Type::U64 : Type::U32), offset};
+    case Entity::Kind::Frame: return {frame_base_, offset + entity.index, entity.space};
+    case Entity::Kind::KernelParam:
+      return {Operand::immediate(0, Type::U64), offset + entity.index, entity.space};
+    case Entity::Kind::Global:
+      return {{Operand::Kind::Symbol, Type::U64, false, entity.index}, offset, entity.space};
+    default: throw InputError(text("{} has no address", base->text));
+  }
+}
+
+Entity InstructionLowering::entity_of(const Expression& expression) {
+  require(expression.kind == Syntax::Name || expression.kind == Syntax::Subscript);
+  const std::optional<Entity> entity = scopes_.find(expression.text);
+  if (!entity) throw InputError(text("{} is not declared, or not supported", expression.text));
+  return *entity;
+}
+
+Operand InstructionLowering::label_operand(const Expression& expression) {
+  const Entity entity = entity_of(expression);
+  require(entity.kind == Entity::Kind::Label, "its target is not a label");
+  return Operand::label(entity.index);
+}
+
+std::vector<Operand> InstructionLowering::vector_operand(const Expression& expression, Type type,
+                                                         unsigned count, bool is_dest) {
+  std::vector<Operand> parts;
+  if (expression.kind == Syntax::Braces) {
+    for (const Expression& item : expression.items) parts.push_back(operand(item, type, is_dest));
+  } else if (count == 1) {
+    parts.push_back(operand(expression, type, is_dest));
+  } else {
+    Entity part = entity_of(expression);
+    for (uint32_t left = std::exchange(part.parts, 1); left > 0; --left, ++part.index)
+      parts.push_back(register_operand(part, expression.text, type));
+  }
+  require(parts.size() == count);
+  return parts;
+}
+
+Operand InstructionLowering::register_operand(const Entity& entity, const std::string& name,
+                                              Type type) const {
+  const ir::RegisterClass actual = ir::class_of(entity.type);
+  const bool is_wider = actual == ir::RegisterClass::Wide && ir::class_of(type) == ir::RegisterClass::Narrow;
+  if (entity.kind != Entity::Kind::Register || entity.parts != 1 ||
+      (actual != ir::class_of(type) && !(is_wider && allows_wider_registers_))) {
+    throw InputError(text("{} is not a .{} register", name, ir::name_of(type)));
+  }
+  return Operand::reg(entity.index, type);
+}
+
+Operand InstructionLowering::operand(const Expression& expression, Type type, bool is_dest) {
+  if (expression.kind == Syntax::Name) {
+    if (is_dest && expression.text == "_") return Operand::sink(type);
+    const std::optional<Entity> entity = scopes_.find(expression.text);
+    if (entity && (is_dest || entity->kind == Entity::Kind::Register))
+      return register_operand(*entity, expression.text, type);
+    if (const auto special = special_register(expression.text, type); special && !is_dest) return *special;
+  }
+  if (is_dest) return register_operand(entity_of(expression), expression.text, type);
+  if (is_constant(expression)) return Operand::immediate(evaluate(expression).as(type), type);
+  if (type != Type::Pred) return address_value(expression, type);
+
+  require(expression.is_operator("!", 1), "it needs a predicate");
+  Operand predicate = operand(expression.items[0], type, false);
+  predicate.negated = !predicate.negated;
+  return predicate;
+}
+
+// The address of a variable, in its own state space.
+Operand InstructionLowering::address_value(const Expression& expression, Type type) {
+  const Place place = place_of(expression);
+  if (!place.base.is(Operand::Kind::Register)) {
+    require(ir::size_of(type) == 8 || ir::window_of(place.space) != 0,
+            "this address does not fit in 32 bits");
+    Operand address = place.base.as(type);
+    address.value += place.offset;
+    return address;
+  }
+  const Type own = place.base.type;
+  require(ir::size_of(type) <= ir::size_of(own));
+  const Operand sum = function_.new_register(own);
+  append({{Opcode::Add, own}, {}, {sum}, {place.base, Operand::immediate(place.offset, own)}}, true);
+  return sum.as(type);
+}
+
+ir::FrameSlot InstructionLowering::slot_for(Type type) {
+  require(type != Type::Pred, "a predicate cannot be passed to or from a function");
+  return scopes_.allocate_in_frame(ir::size_of(type), ir::size_of(type));
+}
+
+void InstructionLowering::transfer(Opcode opcode, Operand value, ir::FrameSlot slot, Operand guard) {
+  Instruction& access = append({{.opcode = opcode, .type = value.type, .space = ir::Space::CallParam},
+                                guard,
+                                {},
+                                {frame_base_},
+                                slot.offset},
+                               true);
+  (opcode == Opcode::Load ? access.dests : access.sources).push_back(value);
+}
+
+ir::FrameSlot InstructionLowering::receive_in(const Entity& reg) {
+  const ir::FrameSlot slot = slot_for(reg.type);
+  transfer(Opcode::Load, Operand::reg(reg.index, reg.type), slot);
+  return slot;
+}
+
+ir::FrameSlot InstructionLowering::return_from(const Entity& reg) {
+  return register_results_.emplace_back(Operand::reg(reg.index, reg.type), slot_for(reg.type)).second;
+}
+
+void InstructionLowering::lower_return(Instruction ret) {
+  for (const auto& [value, slot] : register_results_) transfer(Opcode::Store, value, slot);
+  if (is_entry_) ret.opcode = Opcode::Exit;
+  append(std::move(ret), false);
+}
+
+// call (results), target, (arguments), prototype; all but the target are optional.
+void InstructionLowering::lower_call(Instruction call, std::span<const Expression> operands) {
+  const auto take_list = [&]() -> std::span<const Expression> {
+    if (operands.empty() || operands[0].kind != Syntax::Parentheses) return {};
+    return std::exchange(operands, operands.subspan(1))[0].items;
+  };
+  const auto results = take_list();
+  require(!operands.empty());
+  call.sources = {operand(operands[0], Type::U64, false)};
+  operands = operands.subspan(1);
+
+  ir::Signature signature;
+  for (const Expression& argument : take_list()) {
+    const Entity entity = is_constant(argument) ? Entity{.type = Type::B64} : entity_of(argument);
+    if (entity.kind == Entity::Kind::Frame) {
+      signature.arguments.push_back({entity.index, entity.size});
+      continue;
+    }
+    require(!is_constant(argument) || evaluate(argument).is_integer(),
+            "pass a floating-point constant in a register or a .param");
+    signature.arguments.push_back(slot_for(entity.type));
+    transfer(Opcode::Store, operand(argument, entity.type, false), signature.arguments.back());
+  }
+
+  const Operand guard = call.guard;
+  call.offset = std::ssize(function_.calls);
+  append(std::move(call), false);
+  for (const Expression& result : results) {
+    const Entity entity = entity_of(result);
+    if (entity.kind == Entity::Kind::Frame) {
+      signature.results.push_back({entity.index, entity.size});
+      continue;
+    }
+    signature.results.push_back(slot_for(entity.type));
+    transfer(Opcode::Load, operand(result, entity.type, true), signature.results.back(), guard);
+  }
+  function_.calls.push_back(std::move(signature));
+}
+
+}  // namespace softwarp::ptx

@@ -1,0 +1,73 @@
+// From one PTX instruction to IR.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "frontend/ptx/scopes.h"
+
+namespace softwarp::ptx {
+
+// Appends to a function's code. Label operands hold label numbers and Symbol operands the module's item
+// numbers, for the caller to resolve.
+class InstructionLowering {
+ public:
+  InstructionLowering(ir::Function& function, Scopes& scopes, bool is_entry);
+
+  // What cannot be lowered becomes an Invalid instruction, which is an error only if a thread gets there.
+  void lower(const InstructionSyntax& syntax);
+  // Implicit instructions.
+  void begin_function();
+  void end_function();
+  void refuse(std::string reason);
+
+  // A .reg parameter of a function travels through the frame like any other.
+  ir::FrameSlot receive_in(const Entity& reg);
+  ir::FrameSlot return_from(const Entity& reg);
+
+  uint32_t add_branch_targets(const std::vector<Expression>& labels);
+  void set_location(const ir::SourceLocation& location) { location_ = location; }
+
+ private:
+  struct Place {
+    ir::Operand base;
+    int64_t offset = 0;
+    ir::Space space = ir::Space::Generic;  // where the named variable is, if a variable was named
+  };
+
+  void lower_known(ir::Instruction instruction, const InstructionSyntax& syntax);
+  void read_operands(ir::Instruction& instruction, std::span<const Expression> operands);
+  void read_destinations(ir::Instruction& instruction, std::span<const std::string_view> letters,
+                         std::span<const Expression>& operands);
+  void read_sources(ir::Instruction& instruction, std::span<const std::string_view> letters,
+                    std::span<const Expression> operands);
+  void read_packing(ir::Instruction& mov, std::span<const Expression> operands);
+  void read_address(ir::Instruction& access, const Expression& address);
+  void lower_call(ir::Instruction call, std::span<const Expression> operands);
+  void lower_return(ir::Instruction ret);
+
+  std::vector<ir::Operand> vector_operand(const Expression& expression, ir::Type type, unsigned count,
+                                          bool is_dest);
+  ir::Operand operand(const Expression& expression, ir::Type type, bool is_dest);
+  ir::Operand register_operand(const Entity& entity, const std::string& name, ir::Type type) const;
+  ir::Operand address_value(const Expression& expression, ir::Type type);
+  ir::Operand label_operand(const Expression& expression);
+  Place place_of(const Expression& expression);
+  Entity entity_of(const Expression& expression);
+
+  ir::FrameSlot slot_for(ir::Type type);
+  void transfer(ir::Opcode opcode, ir::Operand value, ir::FrameSlot slot, ir::Operand guard = {});
+  ir::Instruction& append(ir::Instruction instruction, bool implicit);
+
+  ir::Function& function_;
+  Scopes& scopes_;
+  bool is_entry_;
+  bool allows_wider_registers_ = false;  // for the instruction being lowered
+  ir::SourceLocation location_;
+  ir::Operand frame_base_, carry_;
+  std::vector<std::pair<ir::Operand, ir::FrameSlot>> register_results_;
+  std::vector<std::vector<Expression>> branch_targets_;
+  std::unordered_map<std::string, std::optional<ir::Operation>> operations_;
+};
+
+}  // namespace softwarp::ptx

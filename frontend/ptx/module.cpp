@@ -1,0 +1,279 @@
+#include "frontend/ptx/module.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <set>
+
+#include "frontend/ptx/index.h"
+#include "frontend/ptx/lower_function.h"
+#include "frontend/ptx/special_registers.h"
+#include "support/bits.h"
+#include "support/float_environment.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::ptx {
+namespace {
+
+using ItemId = uint32_t;
+
+// Function addresses lie where no data can, and differ between modules.
+uint64_t next_code_base() {
+  static std::atomic<uint64_t> modules = 0;
+  return ir::kParamWindow + (++modules * ir::kWindowSize);
+}
+
+class PtxModule final : public ir::Module {
+ public:
+  explicit PtxModule(std::vector<std::string> texts) : texts_(std::move(texts)) {
+    for (const std::string& ptx : texts_) add_unit(index_module(ptx));
+  }
+
+  std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names;
+    for (const Definition& definition : definitions_) {
+      if (definition.item.kind == Item::Kind::Entry && !is_external(definition))
+        names.emplace_back(definition.item.name);
+    }
+    return names;
+  }
+
+  std::shared_ptr<const ir::Kernel> kernel(const std::string& name) override {
+    const DefaultFloatEnvironment for_constants;
+    const std::optional<ItemId> id = find_anywhere(name, Item::Kind::Entry);
+    return id ? std::make_shared<ir::Kernel>(link(*id)) : nullptr;
+  }
+
+  std::optional<uint64_t> find_variable(const std::string& name) override {
+    return find_anywhere(name, Item::Kind::Variable);
+  }
+
+  const ir::Variable& variable(uint64_t id) override {
+    const DefaultFloatEnvironment for_constants;
+    Definition& definition = definitions_[id];
+    if (definition.variable) return *definition.variable;
+    if (is_external(definition))
+      throw InputError(text("the device variable {} is declared but not defined", definition.item.name));
+    const Shape& shape = shape_of_variable(definition);
+    definition.variable = define_variable(shape, definition.declarator, [&](const std::string& name) {
+      const std::optional<ItemId> target = resolve(definition.unit, name);
+      if (!target) throw InputError(text("PTX line {}: {} is not declared", definition.item.line, name));
+      return symbol_of(*target);
+    });
+    return *definition.variable;
+  }
+
+ private:
+  // What is known of one item; the optional parts are filled in when first needed.
+  struct Definition {
+    Item item;
+    uint32_t unit = 0;
+    std::optional<ir::Kernel> lowered = {};
+    std::optional<Shape> shape = {};
+    Declarator declarator = {};
+    std::optional<ir::Variable> variable = {};
+  };
+
+  using Names = std::unordered_map<std::string_view, ItemId>;
+
+  // One PTX text.
+  struct Unit {
+    int architecture = 0;
+    Names names;
+    std::map<uint32_t, uint32_t> file_indices;
+  };
+
+  class UnitSurroundings final : public Surroundings {
+   public:
+    UnitSurroundings(PtxModule& module, uint32_t unit) : module_(module), unit_(unit) {}
+
+    std::optional<Entity> find(const std::string& name) override {
+      const std::optional<ItemId> id = module_.resolve(unit_, name);
+      return id ? std::optional(entity_for(*id)) : std::nullopt;
+    }
+
+    Entity define(const Shape& shape, const Declarator& declarator) override {
+      module_.definitions_.push_back({.item = {}, .unit = unit_, .shape = shape, .declarator = declarator});
+      return entity_for(module_.definitions_.size() - 1);
+    }
+
+    std::optional<uint32_t> file_index(uint32_t file_number) override {
+      const auto& indices = module_.units_[unit_].file_indices;
+      const auto found = indices.find(file_number);
+      return found == indices.end() ? std::nullopt : std::optional(found->second);
+    }
+
+   private:
+    Entity entity_for(ItemId id) {
+      Entity entity{Entity::Kind::Global, id};
+      if (Definition& definition = module_.definitions_[id]; definition.item.kind == Item::Kind::Variable) {
+        const Shape& shape = shape_of_variable(definition);
+        entity.type = shape.type;
+        entity.space = shape.space.value_or(ir::Space::Generic);
+      }
+      return entity;
+    }
+
+    PtxModule& module_;
+    uint32_t unit_;
+  };
+
+  static bool is_external(const Definition& definition) {
+    return definition.item.linkage == Item::Linkage::Declared;
+  }
+
+  void add_unit(const Index& index) {
+    Unit& unit = units_.emplace_back();
+    unit.architecture = index.architecture;
+    for (const auto& [number, path] : index.files) {
+      unit.file_indices[number] = files_.size();
+      files_.push_back(path);
+    }
+    for (const Item& item : index.items) {
+      const ItemId id = definitions_.size();
+      definitions_.push_back({item, static_cast<uint32_t>(units_.size() - 1)});
+      if (item.linkage != Item::Linkage::Declared || !unit.names.contains(item.name))
+        unit.names[item.name] = id;
+      if (item.linkage == Item::Linkage::Visible) exported_[item.name] = id;
+      if (item.linkage == Item::Linkage::Weak) exported_.emplace(item.name, id);
+    }
+    for (const auto& [alias, original] : index.aliases) {
+      if (const auto found = unit.names.find(original); found != unit.names.end())
+        exported_[alias] = found->second;
+    }
+  }
+
+  std::optional<ItemId> resolve(uint32_t unit, std::string_view name) const {
+    const auto own = units_[unit].names.find(name);
+    if (own == units_[unit].names.end()) return std::nullopt;
+    const auto exported = exported_.find(name);
+    const bool is_private = definitions_[own->second].item.linkage == Item::Linkage::Internal;
+    return is_private || exported == exported_.end() ? own->second : exported->second;
+  }
+
+  std::optional<ItemId> find_anywhere(std::string_view name, Item::Kind kind) const {
+    for (uint32_t unit = 0; unit < units_.size(); ++unit) {
+      const std::optional<ItemId> id = resolve(unit, name);
+      if (id && definitions_[*id].item.kind == kind && !is_external(definitions_[*id])) return id;
+    }
+    return std::nullopt;
+  }
+
+  static const Shape& shape_of_variable(Definition& definition) {
+    if (definition.shape) return *definition.shape;
+    Declaration declaration = parse_variable(definition.item.text, definition.item.line);
+    const auto own = std::ranges::find(declaration.declarators, definition.item.name, &Declarator::name);
+    if (own == declaration.declarators.end())
+      throw InputError(text("PTX line {}: cannot read this declaration", definition.item.line));
+    definition.declarator = std::move(*own);
+    return definition.shape.emplace(shape_of(declaration, definition.declarator));
+  }
+
+  const ir::Kernel& lowered(ItemId id) {
+    Definition& definition = definitions_[id];
+    if (definition.lowered) return *definition.lowered;
+    if (is_external(definition)) {
+      ir::Kernel stub;
+      stub.functions.emplace_back().name = definition.item.name;
+      return definition.lowered.emplace(std::move(stub));
+    }
+    UnitSurroundings surroundings(*this, definition.unit);
+    return definition.lowered.emplace(
+        lower_function(parse_function(definition.item.text, definition.item.line), surroundings));
+  }
+
+  uint64_t function_address(ItemId id) const { return code_base_ + (uint64_t{id} * 16); }
+
+  ir::Symbol symbol_of(ItemId id) const {
+    if (definitions_[id].item.kind == Item::Kind::Variable) return {ir::Symbol::Kind::Variable, id};
+    return {ir::Symbol::Kind::Known, function_address(id)};
+  }
+
+  // A pointer may have been made by another kernel, so any of these can be the target of an indirect call.
+  const std::set<ItemId>& functions_with_address_taken() {
+    if (address_taken_) return *address_taken_;
+    std::set<ItemId>& taken = address_taken_.emplace();
+    for (const Definition& definition : definitions_) {
+      for_each_mention(definition.item, [&](std::string_view name) {
+        const std::optional<ItemId> id = name[0] == '%' ? std::nullopt : resolve(definition.unit, name);
+        if (id && definitions_[*id].item.kind == Item::Kind::Function) taken.insert(*id);
+      });
+    }
+    return taken;
+  }
+
+  ir::Kernel link(ItemId entry) {
+    ir::Kernel kernel = lowered(entry);
+    kernel.function_addresses = {function_address(entry)};
+    kernel.architecture = units_[definitions_[entry].unit].architecture;
+    kernel.files = files_;
+
+    std::map<ItemId, uint32_t> symbol_indices;
+    const auto include = [&](ItemId id) {
+      const auto [position, is_new] = symbol_indices.try_emplace(id, kernel.symbols.size());
+      if (is_new) kernel.symbols.push_back(symbol_of(id));
+      if (is_new && definitions_[id].item.kind == Item::Kind::Function) {
+        kernel.functions.push_back(lowered(id).functions[0]);
+        kernel.function_addresses.push_back(function_address(id));
+      }
+      return position->second;
+    };
+    // The list grows as we go. Growing it moves the functions, but not their code.
+    for (size_t done = 0; done != kernel.functions.size();) {
+      for (ir::Instruction& instruction : std::span(kernel.functions[done++].code)) {
+        for (ir::Operand& source : instruction.sources) {
+          if (source.is(ir::Operand::Kind::Symbol)) source.index = include(source.index);
+        }
+        if (instruction.opcode == ir::Opcode::Call &&
+            instruction.sources[0].is(ir::Operand::Kind::Register)) {
+          std::ranges::for_each(functions_with_address_taken(), include);
+        }
+      }
+    }
+    lay_out_shared_memory(kernel, symbol_indices);
+    return kernel;
+  }
+
+  // Sized variables come first, in the order of their declarations. All unsized ones share what follows.
+  void lay_out_shared_memory(ir::Kernel& kernel, const std::map<ItemId, uint32_t>& symbol_indices) {
+    constexpr uint64_t kMostBytes = 1 << 30;
+    kernel.reserved_shared_size = kernel.architecture >= 80 ? kReservedSharedSize : 0;
+    uint64_t end = kernel.reserved_shared_size;
+    uint64_t dynamic_alignment = 16;
+    std::vector<uint32_t> dynamic;
+    for (const auto& [id, index] : symbol_indices) {
+      if (definitions_[id].item.kind != Item::Kind::Variable) continue;
+      const Shape& shape = shape_of_variable(definitions_[id]);
+      if (shape.space != ir::Space::Shared) continue;
+      if (shape.is_unsized) {
+        dynamic.push_back(index);
+        dynamic_alignment = std::max<uint64_t>(dynamic_alignment, shape.alignment);
+        continue;
+      }
+      kernel.symbols[index] = {ir::Symbol::Kind::Known, round_up(end, shape.alignment)};
+      end = kernel.symbols[index].value + shape.size;
+      if (end > kMostBytes) throw InputError(text("{} declares too much shared memory", kernel.name));
+    }
+    kernel.static_shared_size = end - kernel.reserved_shared_size;
+    kernel.dynamic_shared_offset = round_up(end, dynamic_alignment);
+    for (const uint32_t index : dynamic)
+      kernel.symbols[index] = {ir::Symbol::Kind::Known, kernel.dynamic_shared_offset};
+  }
+
+  std::vector<std::string> texts_;
+  uint64_t code_base_ = next_code_base();
+  std::vector<Unit> units_;
+  std::deque<Definition> definitions_;  // lowering adds to it while references to it are held
+  Names exported_;
+  std::vector<std::string> files_;
+  std::optional<std::set<ItemId>> address_taken_;
+};
+
+}  // namespace
+
+std::unique_ptr<ir::Module> read_module(std::vector<std::string> texts) {
+  return std::make_unique<PtxModule>(std::move(texts));
+}
+
+}  // namespace softwarp::ptx

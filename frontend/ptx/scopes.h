@@ -1,0 +1,75 @@
+// What the names in a PTX function stand for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/ptx/declaration.h"
+
+namespace softwarp::ptx {
+
+struct Entity {
+  enum class Kind : uint8_t {
+    Register,     // the first of `parts` registers from `index` on
+    Label,        // the label numbered `index`
+    Targets,      // the .branchtargets list numbered `index`
+    Frame,        // `size` bytes at offset `index` of the function's frame
+    KernelParam,  // likewise, of the kernel's parameters
+    Global,       // the module's item `index`: a variable or a function
+  };
+  Kind kind = Kind::Register;
+  uint32_t index = 0;
+  uint32_t parts = 1;  // a vector or a 128-bit register is several
+  uint32_t size = 0;
+  ir::Type type = ir::Type::None;
+  ir::Space space = ir::Space::Generic;
+};
+
+// The module around a function.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+  virtual std::optional<Entity> find(const std::string& name) = 0;
+  // For a shared, global or constant variable that is declared inside the function.
+  virtual Entity define(const Shape& shape, const Declarator& declarator) = 0;
+  virtual std::optional<uint32_t> file_index(uint32_t file_number) = 0;
+};
+
+class Scopes {
+ public:
+  Scopes(ir::Function& function, Surroundings& surroundings)
+      : function_(function), surroundings_(surroundings) {}
+
+  void enter() { scopes_.push_back({.frame_top = frame_top_}); }
+  void leave();
+
+  void add(const std::string& name, const Entity& entity) { scopes_.back().names[name] = entity; }
+  void declare(const Declaration& declaration);
+  // Lasts until the current scope ends.
+  ir::FrameSlot allocate_in_frame(uint64_t size, uint32_t alignment);
+  std::optional<Entity> find(const std::string& name);
+
+ private:
+  // %r<100>. Its members come into being when they are first named.
+  struct Family {
+    Shape shape;
+    uint32_t count;
+  };
+  struct Scope {
+    std::unordered_map<std::string, Entity> names = {};
+    std::unordered_map<std::string, Family> families = {};
+    uint32_t frame_top = 0;
+  };
+
+  Entity create_register(const Shape& shape);
+  std::optional<Entity> find_in(Scope& scope, const std::string& name);
+
+  ir::Function& function_;
+  Surroundings& surroundings_;
+  std::vector<Scope> scopes_;
+  uint32_t frame_top_ = 0;
+};
+
+}  // namespace softwarp::ptx

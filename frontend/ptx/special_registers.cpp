@@ -1,0 +1,84 @@
+#include "frontend/ptx/special_registers.h"
+
+#include <array>
+
+namespace softwarp::ptx {
+namespace {
+
+using enum ir::Special;
+
+template <class Value>
+struct Named {
+  std::string_view name;
+  Value value;
+};
+
+// Every cluster is one block, so a cluster's position is its block's.
+constexpr auto kVarying = std::to_array<Named<ir::Special>>({{"%tid.x", TidX},
+                                                             {"%tid.y", TidY},
+                                                             {"%tid.z", TidZ},
+                                                             {"%ntid.x", NtidX},
+                                                             {"%ntid.y", NtidY},
+                                                             {"%ntid.z", NtidZ},
+                                                             {"%ctaid.x", CtaidX},
+                                                             {"%ctaid.y", CtaidY},
+                                                             {"%ctaid.z", CtaidZ},
+                                                             {"%nctaid.x", NctaidX},
+                                                             {"%nctaid.y", NctaidY},
+                                                             {"%nctaid.z", NctaidZ},
+                                                             {"%clusterid.x", CtaidX},
+                                                             {"%clusterid.y", CtaidY},
+                                                             {"%clusterid.z", CtaidZ},
+                                                             {"%nclusterid.x", NctaidX},
+                                                             {"%nclusterid.y", NctaidY},
+                                                             {"%nclusterid.z", NctaidZ},
+                                                             {"%laneid", LaneId},
+                                                             {"%warpid", WarpId},
+                                                             {"%nwarpid", WarpsPerSm},
+                                                             {"%smid", SmId},
+                                                             {"%nsmid", SmCount},
+                                                             {"%gridid", GridId},
+                                                             {"%lanemask_eq", LaneMaskEq},
+                                                             {"%lanemask_le", LaneMaskLe},
+                                                             {"%lanemask_lt", LaneMaskLt},
+                                                             {"%lanemask_ge", LaneMaskGe},
+                                                             {"%lanemask_gt", LaneMaskGt},
+                                                             {"%clock", Clock},
+                                                             {"%clock64", Clock},
+                                                             {"%clock_hi", ClockHigh},
+                                                             {"%globaltimer", GlobalTimer},
+                                                             {"%globaltimer_lo", GlobalTimer},
+                                                             {"%globaltimer_hi", GlobalTimerHigh},
+                                                             {"%dynamic_smem_size", DynamicSharedSize},
+                                                             {"%total_smem_size", TotalSharedSize},
+                                                             {"%envreg1", GridWorkspaceHigh},
+                                                             {"%envreg2", GridWorkspaceLow}});
+
+constexpr auto kFixed = std::to_array<Named<uint32_t>>({{"%cluster_ctaid.x", 0},
+                                                        {"%cluster_ctaid.y", 0},
+                                                        {"%cluster_ctaid.z", 0},
+                                                        {"%cluster_ctarank", 0},
+                                                        {"%cluster_nctaid.x", 1},
+                                                        {"%cluster_nctaid.y", 1},
+                                                        {"%cluster_nctaid.z", 1},
+                                                        {"%cluster_nctarank", 1},
+                                                        {"%is_explicit_cluster", 0},
+                                                        {"%reserved_smem_offset_begin", 0},
+                                                        {"%reserved_smem_offset_0", 0},
+                                                        {"%reserved_smem_offset_1", 256},
+                                                        {"%reserved_smem_offset_end", kReservedSharedSize},
+                                                        {"%reserved_smem_offset_cap", kReservedSharedSize}});
+
+}  // namespace
+
+std::optional<ir::Operand> special_register(std::string_view name, ir::Type type) {
+  for (const auto& special : kVarying) {
+    if (special.name == name && type != ir::Type::Pred) return ir::Operand::special(special.value, type);
+  }
+  for (const auto& special : kFixed) {
+    if (special.name == name) return ir::Operand::immediate(special.value, type);
+  }
+  return std::nullopt;
+}
+
+}  // namespace softwarp::ptx

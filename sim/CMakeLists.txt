@@ -1,0 +1,7 @@
+add_subdirectory(ir)
+add_subdirectory(device)
+add_subdirectory(memory)
+add_subdirectory(exec)
+add_subdirectory(timing)
+add_subdirectory(report)
+add_subdirectory(tools)

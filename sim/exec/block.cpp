@@ -1,0 +1,132 @@
+#include "sim/exec/block.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "support/bits.h"
+#include "support/text.h"
+
+namespace softwarp::exec {
+namespace {
+
+constexpr int64_t kInstructionsPerTurn = 1 << 14;
+constexpr uint32_t kYieldsPerWarpWhenWaiting = 4;
+// Lanes that take turns are probably passing a lock among themselves, and setting the block aside with the
+// lock held would stall all the others. But they may be waiting for another block, so there is a limit.
+constexpr uint32_t kMostSwitchesAsProgress = 4096;
+
+// Hardware allocates shared memory in units and tolerates accesses up to the end of the last. Students of
+// the teaching ISA are better served by an exact bound.
+size_t accessible_shared_size(const Launch& launch) {
+  constexpr uint64_t kLargestUnit = 256;
+  const uint64_t size = launch.kernel().dynamic_shared_offset + launch.dynamic_shared_size;
+  return launch.kernel().word_addressed ? size : round_up(size, kLargestUnit);
+}
+
+}  // namespace
+
+Block::Block(const Launch& launch, Tool* tool, const uint64_t* cycle)
+    : launch_(launch),
+      cycle_(cycle),
+      observer_(tool ? tool->make_observer() : nullptr),
+      shared_(accessible_shared_size(launch)) {
+  const unsigned count = divide_up(launch.block.count(), launch.device->warp_size);
+  warps_.reserve(count);
+  for (unsigned index = 0; index < count; ++index) warps_.emplace_back(*this, index, observer_.get());
+}
+
+void Block::start(uint64_t number, uint32_t sm) {
+  number_ = number;
+  index_ = launch_.grid.at(number);
+  sm_ = sm;
+  live_warps_ = warps_.size();
+  next_warp_ = yields_ = switches_ = 0;
+  // Otherwise what a block finds there would depend on which host thread ran which block before.
+  std::memset(shared_.data(), 0, shared_.size());
+  for (Warp& warp : warps_) warp.start();
+}
+
+Block::Status Block::run(int64_t& budget) {
+  for (size_t blocked = 0; !finished();) {
+    if (budget <= 0) return Status::Running;
+    if (blocked == warps_.size()) report_deadlock();
+    Warp& warp = warps_[next_warp_];
+    if (++next_warp_ == warps_.size()) next_warp_ = 0;
+    if (!warp.can_run()) {
+      ++blocked;
+      continue;
+    }
+    blocked = 0;
+
+    int64_t turn = kInstructionsPerTurn;
+    const Warp::Status status = warp.run(turn);
+    budget -= kInstructionsPerTurn - turn;
+    if (status == Warp::Status::Finished ||
+        (status == Warp::Status::Switched && ++switches_ < kMostSwitchesAsProgress)) {
+      yields_ = 0;
+    } else if (status == Warp::Status::Yielded && ++yields_ >= kYieldsPerWarpWhenWaiting * warps_.size()) {
+      yields_ = switches_ = 0;
+      return Status::Waiting;
+    }
+  }
+  return Status::Finished;
+}
+
+void Block::arrive(Warp& warp, const Arrival& arrival) {
+  Barrier& barrier = barriers_[arrival.barrier];
+  barriers_in_use_ |= 1U << arrival.barrier;
+  barrier.expected_threads = arrival.expected_threads;
+  barrier.threads += arrival.threads;
+  barrier.votes += arrival.votes;
+  ++barrier.warps;
+  if (arrival.waits) {
+    barrier.waiting.push_back(&warp);
+  } else {
+    warp.pass_barrier(0, 0);
+  }
+  release_if_complete(barrier);
+}
+
+void Block::finish_warp() {
+  --live_warps_;
+  for (const unsigned number : SetBits(barriers_in_use_)) release_if_complete(barriers_[number]);
+}
+
+// A barrier never waits for threads that have exited.
+void Block::release_if_complete(Barrier& barrier) {
+  const bool enough =
+      barrier.expected_threads != 0 && barrier.warps * launch_.device->warp_size >= barrier.expected_threads;
+  if (!enough && barrier.waiting.size() < live_warps_) return;
+  for (Warp* warp : barrier.waiting) warp->pass_barrier(barrier.votes, barrier.threads);
+  barrier.waiting.clear();
+  barrier.warps = barrier.threads = barrier.votes = 0;
+  barriers_in_use_ &= ~(1U << (&barrier - barriers_.data()));
+}
+
+void Block::stop(Fault::Kind kind, std::string_view why) const {
+  auto warp = std::ranges::find_if(warps_, &Warp::can_run);
+  if (warp == warps_.end()) warp = std::ranges::find_if(warps_, &Warp::alive);
+  const Path path = warp->any_path();
+  raise(kind, *warp, path.op, std::countr_zero(path.lanes), why);
+}
+
+void Block::report_deadlock() const {
+  stop(Fault::Kind::Deadlock,
+       "deadlock: every thread left in the block waits at a barrier or warp-level sync that the others will "
+       "not reach");
+}
+
+uint64_t Block::nanoseconds() const {
+  if (cycle_) return *cycle_ * 1000 / launch_.device->clock_mhz;
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+uint64_t Block::cycles() const {
+  if (cycle_) return *cycle_;
+  const uint64_t now = nanoseconds();
+  const uint64_t mhz = launch_.device->clock_mhz;
+  return (now / 1000 * mhz) + (now % 1000 * mhz / 1000);
+}
+
+}  // namespace softwarp::exec

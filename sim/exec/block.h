@@ -1,0 +1,85 @@
+// A thread block: its warps, shared memory and barriers. One host thread runs it at a time.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/exec/fault.h"
+#include "sim/exec/warp.h"
+
+namespace softwarp::exec {
+
+// One warp reaching a barrier.
+struct Arrival {
+  uint32_t barrier = 0;
+  uint32_t expected_threads = 0;  // 0 for the whole block
+  bool waits = true;
+  uint32_t threads = 0;
+  uint32_t votes = 0;  // how many of them had a true predicate
+};
+
+// The storage is reused: `start` turns it into any block of the grid.
+class Block {
+ public:
+  static constexpr uint32_t kBarriers = 16;
+
+  enum class Status : uint8_t {
+    Running,  // it used up its budget
+    Waiting,  // it seems to wait for another block or the host
+    Finished,
+  };
+
+  // Under a timing model, `cycle` is the device's clock. Otherwise that follows the host's.
+  Block(const Launch& launch, Tool* tool, const uint64_t* cycle = nullptr);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  void start(uint64_t number, uint32_t sm);
+  // Gives the warps turns for at most `budget` instructions, and takes them off it. Throws Fault.
+  Status run(int64_t& budget);
+  bool finished() const { return live_warps_ == 0; }
+  // Throws a Fault that points at one of the threads that are left.
+  [[noreturn]] void stop(Fault::Kind kind, std::string_view why) const;
+  // For a block that is not finished, and none of whose warps can run.
+  [[noreturn]] void report_deadlock() const;
+
+  const Launch& launch() const { return launch_; }
+  std::vector<Warp>& warps() { return warps_; }
+  uint64_t number() const { return number_; }
+  ir::Dim3 index() const { return index_; }
+  uint32_t sm() const { return sm_; }
+  Window shared_memory() const { return {shared_.data(), shared_.size()}; }
+  uint64_t cycles() const;
+  uint64_t nanoseconds() const;
+
+  // Called by the warps.
+  void arrive(Warp& warp, const Arrival& arrival);
+  void finish_warp();
+
+ private:
+  struct Barrier {
+    std::vector<Warp*> waiting;
+    uint32_t warps = 0, threads = 0, votes = 0;
+    uint32_t expected_threads = 0;
+  };
+
+  void release_if_complete(Barrier& barrier);
+
+  const Launch& launch_;
+  const uint64_t* cycle_;
+  std::unique_ptr<Observer> observer_;
+  RowBuffer shared_;
+  std::vector<Warp> warps_;
+  std::array<Barrier, kBarriers> barriers_;
+  uint32_t barriers_in_use_ = 0;  // a mask
+
+  uint64_t number_ = 0;
+  ir::Dim3 index_;
+  uint32_t sm_ = 0;
+  uint32_t live_warps_ = 0;
+  uint32_t next_warp_ = 0;
+  uint32_t yields_ = 0;    // since the last sign of progress
+  uint32_t switches_ = 0;  // since the block last gave way
+};
+
+}  // namespace softwarp::exec

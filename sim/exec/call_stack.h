@@ -1,0 +1,44 @@
+// A warp's function activations and its threads' local memory.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/exec/program.h"
+
+namespace softwarp::exec {
+
+// One call, made together by some lanes. Diverged lanes make their own, so frames form a tree.
+struct Frame {
+  const Routine* routine = nullptr;
+  Frame* caller = nullptr;
+  const Op* call = nullptr;  // in the caller
+  LaneMask lanes = 0;        // those that have not yet returned
+  uint32_t depth = 0;
+  uint32_t local_begin = 0, local_end = 0;
+  RowBuffer registers;
+};
+
+class CallStack {
+ public:
+  static constexpr uint32_t kDeepestCall = 10'000;
+  static constexpr uint32_t kMostLocalMemory = 512 << 10;  // per thread, as on every CUDA device
+
+  // Forgets all frames, but keeps their storage.
+  void clear();
+  // Null if that would pass one of the limits.
+  Frame* push(const Routine& routine, Frame* caller, const Op* call, LaneMask lanes);
+  void leave(Frame& frame, LaneMask lanes);
+
+  std::byte* local_memory(unsigned lane) const { return local_.data() + (size_t{lane} * local_stride_); }
+
+ private:
+  void grow_local_memory(uint32_t size);
+
+  std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<Frame*> spare_;
+  RowBuffer local_;
+  uint32_t local_stride_ = 0;
+};
+
+}  // namespace softwarp::exec

@@ -1,0 +1,42 @@
+// What device code can ask of the host: a place for printf's output, and a heap. Thread-safe.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "sim/memory/address_space.h"
+
+namespace softwarp::exec {
+
+class HostServices {
+ public:
+  HostServices(memory::AddressSpace& memory, int device) : memory_(memory), device_(device) {}
+
+  // As with a real card, output appears when the host next synchronises.
+  void print(std::string_view output);
+  void flush_output();
+
+  uint64_t allocate(uint64_t bytes);  // 0 if the heap is full
+  bool release(uint64_t address);     // false if `allocate` did not return it
+  uint64_t heap_size();
+  bool set_heap_size(uint64_t bytes);  // false once the heap is in use
+  // For when the device's memory has been released.
+  void forget_heap();
+
+ private:
+  static constexpr uint64_t kDefaultHeapSize = 8 << 20;
+
+  void write_output();
+
+  memory::AddressSpace& memory_;
+  int device_;
+  std::mutex mutex_;
+  std::string output_;
+  uint64_t heap_size_ = kDefaultHeapSize;
+  std::optional<memory::RangeAllocator> heap_;
+  std::unordered_map<uint64_t, uint64_t> sizes_;
+};
+
+}  // namespace softwarp::exec

@@ -1,0 +1,53 @@
+// Everything that one run of a kernel needs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/device/occupancy.h"
+#include "sim/device/profile.h"
+#include "sim/exec/host_services.h"
+#include "sim/exec/program.h"
+#include "sim/memory/address_space.h"
+
+namespace softwarp::exec {
+
+// The same on every CUDA device.
+constexpr ir::Dim3 kLargestGrid{0x7fffffff, 65535, 65535};
+constexpr ir::Dim3 kLargestBlock{1024, 1024, 64};
+
+struct Launch {
+  std::shared_ptr<const Program> program;
+  const device::Profile* device = nullptr;
+  const memory::AddressSpace* memory = nullptr;
+  HostServices* services = nullptr;
+
+  ir::Dim3 grid, block;
+  uint64_t dynamic_shared_size = 0;
+  int64_t registers_per_thread = 0;  // 0 unless a compiler for this device said so
+  std::vector<std::byte> parameters;
+
+  bool is_cooperative = false;
+  uint64_t id = 0;
+  uint64_t flat_memory = 0;     // the address of the teaching ISA's word 0
+  uint64_t grid_workspace = 0;  // for a cooperative launch
+  double timeout_seconds = 0;   // 0 for none
+
+  const ir::Kernel& kernel() const { return program->kernel(); }
+  device::BlockResources resources() const;
+  // At least one, for a launch that find_refusal lets through.
+  int64_t blocks_per_sm() const { return device::blocks_per_sm(*device, resources()); }
+};
+
+// Why a device will not start a launch.
+struct Refusal {
+  enum class Cause : uint8_t { Dimensions, LaunchBounds, SharedMemory, Resources };
+  Cause cause;
+  std::string message;
+};
+
+std::optional<Refusal> find_refusal(const Launch& launch, int64_t dynamic_shared_limit);
+
+}  // namespace softwarp::exec

@@ -1,0 +1,44 @@
+// A kernel decoded for the interpreter.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/exec/op.h"
+#include "sim/exec/register_layout.h"
+#include "sim/exec/simd.h"
+#include "sim/ir/control_flow.h"
+#include "sim/ir/kernel.h"
+
+namespace softwarp::exec {
+
+// One function of the kernel.
+struct Routine {
+  const ir::Function* function = nullptr;
+  std::vector<Op> ops;                    // one for each instruction; none if the function is external
+  std::unique_ptr<ir::ControlFlow> flow;  // likewise
+  RegisterLayout registers;
+};
+
+// Immutable, so any number of launches and host threads can share it.
+class Program {
+ public:
+  using VariableAddress = std::function<uint64_t(uint64_t variable)>;
+
+  Program(std::shared_ptr<const ir::Kernel> kernel, const VariableAddress& address_of, SimdLevel simd);
+
+  const ir::Kernel& kernel() const { return *kernel_; }
+  const Routine& entry() const { return routines_.front(); }
+  const Routine* routine_at(uint64_t function_address) const;  // null if there is none
+  std::byte* constants() const { return constants_.data(); }
+
+ private:
+  std::shared_ptr<const ir::Kernel> kernel_;
+  std::vector<Routine> routines_;
+  std::unordered_map<uint64_t, const Routine*> by_address_;
+  RowBuffer constants_;
+};
+
+}  // namespace softwarp::exec

@@ -1,0 +1,14 @@
+// cvt for any pair of types, in software: PTX ISA 9.7.9.21.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/ir/opcode.h"
+
+namespace softwarp::exec {
+
+// Converts the low bits of `source` from cvt.second_type to cvt.type. A signed result is sign-extended.
+// For a packed result type it converts one element.
+uint64_t convert_bits(const ir::Operation& cvt, uint64_t source);
+
+}  // namespace softwarp::exec

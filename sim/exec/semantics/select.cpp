@@ -1,0 +1,32 @@
+#include "sim/exec/semantics/select.h"
+
+#include <array>
+
+#include "sim/exec/warp.h"
+
+namespace softwarp::exec {
+namespace {
+
+constexpr std::array kFamilies = {select_integer, select_bitwise,    select_float,  select_half,
+                                  select_compare, select_convert,    select_move,   select_load_store,
+                                  select_atomic,  select_collective, select_control};
+
+const Op* run_guarded(const Op* op, Warp& warp, LaneMask lanes) {
+  lanes &= *warp.source<LaneMask>(op->guard) ^ op->guard_flip;
+  return lanes != 0 ? op->unguarded(op, warp, lanes) : op + 1;
+}
+
+}  // namespace
+
+void select_handlers(Op& op, SimdLevel simd) {
+  const ir::Instruction& instruction = *op.instruction;
+  for (const auto family : kFamilies) {
+    if (!op.semantics) op.semantics = family(instruction, simd);
+  }
+  if (!op.semantics) op.semantics = select_control(ir::Instruction{}, simd);  // as an invalid instruction
+  const Handler rounding = select_rounding(instruction);
+  op.unguarded = rounding ? rounding : op.semantics;
+  op.run = instruction.is_guarded() ? run_guarded : op.unguarded;
+}
+
+}  // namespace softwarp::exec

@@ -1,0 +1,28 @@
+// Picks the handler that executes an instruction. Each family of instructions has its own file.
+#pragma once
+
+#include "sim/exec/op.h"
+#include "sim/exec/simd.h"
+
+namespace softwarp::exec {
+
+// Fills in the handlers of an Op that has its instruction.
+void select_handlers(Op& op, SimdLevel simd);
+
+// Each returns null for an instruction of another family.
+Handler select_integer(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_bitwise(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_float(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_half(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_compare(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_convert(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_move(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_load_store(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_atomic(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_collective(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_control(const ir::Instruction& instruction, SimdLevel simd);
+
+// The wrapper that sets the host's rounding mode for a floating-point instruction, if it needs one.
+Handler select_rounding(const ir::Instruction& instruction);
+
+}  // namespace softwarp::exec

@@ -1,0 +1,101 @@
+#include "sim/exec/semantics/system_calls.h"
+
+#include <cstring>
+
+#include "sim/exec/block.h"
+#include "sim/exec/semantics/printf_format.h"
+#include "sim/exec/semantics/spaces.h"
+#include "support/text.h"
+
+namespace softwarp::exec {
+namespace {
+
+// One thread's view of the call.
+class SystemCall final : public ThreadMemory {
+ public:
+  SystemCall(const ir::Signature& signature, Warp& warp, const Op* op, unsigned lane)
+      : signature_(signature), warp_(warp), op_(op), lane_(lane) {}
+
+  uint64_t read(uint64_t address, unsigned bytes) const override {
+    const std::byte* host = GenericSpace<false>::find(warp_, address, bytes, lane_);
+    if (!host)
+      fail(Fault::Kind::IllegalAddress,
+           text("printf or assert was given the illegal address {:#x}", address));
+    uint64_t value = 0;
+    std::memcpy(&value, host, bytes);
+    return value;
+  }
+
+  void print() const {
+    const Formatted formatted = format_device_printf(*this, argument(0), argument(1));
+    services().print(formatted.output);
+    set_result(formatted.arguments);
+  }
+
+  void fail_assertion() const {
+    fail(Fault::Kind::Assertion, text("assertion `{}` failed in {} at {}:{}", read_string(argument(0)),
+                                      read_string(argument(3)), read_string(argument(1)), argument(2)));
+  }
+
+  void allocate() const { set_result(services().allocate(argument(0))); }
+
+  void release() const {
+    const uint64_t address = argument(0);
+    if (address != 0 && !services().release(address)) {
+      fail(Fault::Kind::IllegalAddress,
+           text("free of {:#x}, which device-side malloc did not return", address));
+    }
+  }
+
+  [[noreturn]] void fail(Fault::Kind kind, std::string_view what) const {
+    raise(kind, warp_, op_, lane_, what);
+  }
+
+ private:
+  HostServices& services() const { return *warp_.block().launch().services; }
+  std::byte* place_of(ir::FrameSlot slot) const {
+    return warp_.local_memory(lane_).start + warp_.frame().local_begin + slot.offset;
+  }
+
+  uint64_t argument(size_t index) const {
+    if (index >= signature_.arguments.size())
+      fail(Fault::Kind::IllegalInstruction, "the call has too few arguments");
+    uint64_t value = 0;
+    std::memcpy(&value, place_of(signature_.arguments[index]),
+                std::min(signature_.arguments[index].size, 8U));
+    return value;
+  }
+
+  void set_result(uint64_t value) const {
+    for (const ir::FrameSlot slot : signature_.results)
+      std::memcpy(place_of(slot), &value, std::min(slot.size, 8U));
+  }
+
+  const ir::Signature& signature_;
+  Warp& warp_;
+  const Op* op_;
+  unsigned lane_;
+};
+
+}  // namespace
+
+void call_system(const std::string& name, const ir::Signature& signature, Warp& warp, const Op* op,
+                 LaneMask lanes) {
+  for (const unsigned lane : SetBits(lanes)) {
+    const SystemCall call(signature, warp, op, lane);
+    if (name == "vprintf") {
+      call.print();
+    } else if (name == "malloc") {
+      call.allocate();
+    } else if (name == "free") {
+      call.release();
+    } else if (name == "__assertfail") {
+      call.fail_assertion();
+    } else {
+      call.fail(Fault::Kind::IllegalInstruction,
+                text("call to {}, which neither the program nor softwarp defines", demangle(name)));
+    }
+  }
+}
+
+}  // namespace softwarp::exec

@@ -1,0 +1,15 @@
+// The external functions that the CUDA driver gives device code: printf, assert, malloc and free.
+#pragma once
+
+#include <string>
+
+#include "sim/exec/op.h"
+#include "sim/ir/kernel.h"
+
+namespace softwarp::exec {
+
+// Throws Fault, also for a function that is none of those.
+void call_system(const std::string& name, const ir::Signature& signature, Warp& warp, const Op* op,
+                 LaneMask lanes);
+
+}  // namespace softwarp::exec

@@ -1,0 +1,191 @@
+#include "sim/exec/warp.h"
+
+#include <algorithm>
+
+#include "sim/exec/block.h"
+#include "sim/exec/fault.h"
+#include "sim/exec/patience.h"
+#include "sim/exec/semantics/barrier.h"
+#include "sim/exec/semantics/collective.h"
+#include "support/bits.h"
+#include "support/text.h"
+
+namespace softwarp::exec {
+
+Warp::Warp(Block& block, unsigned index, Observer* observer)
+    : memory_(block.launch().memory),
+      shared_(block.shared_memory()),
+      block_(&block),
+      observer_(observer),
+      index_(index) {
+  const Launch& launch = block.launch();
+  banks_[kConstantSlot] = launch.program->constants();
+  // Stores never look here, so the parameters stay constant.
+  parameters_ = {const_cast<std::byte*>(launch.parameters.data()), launch.parameters.size()};
+
+  const uint64_t first_thread = index * launch.device->warp_size;
+  present_ = low_bits(std::min<uint64_t>(launch.device->warp_size, launch.block.count() - first_thread));
+  for (const unsigned lane : SetBits(present_)) {
+    const ir::Dim3 thread = launch.block.at(first_thread + lane);
+    thread_indices_[0][lane] = thread.x;
+    thread_indices_[1][lane] = thread.y;
+    thread_indices_[2][lane] = thread.z;
+  }
+}
+
+ir::Dim3 Warp::thread_index(unsigned lane) const {
+  return {thread_indices_[0][lane], thread_indices_[1][lane], thread_indices_[2][lane]};
+}
+
+uint64_t Warp::global_thread_index(unsigned lane) const {
+  const Launch& launch = block_->launch();
+  return (block_->number() * launch.block.count()) + (index_ * launch.device->warp_size) + lane;
+}
+
+void Warp::start() {
+  const Routine& entry = block_->launch().program->entry();
+  alive_ = present_;
+  patience_ = kPatience;
+  recently_run_ = spinning_ = 0;
+  turn_is_brief_ = false;
+  can_run_ = true;
+  paths_.clear();
+  stack_.clear();
+  Frame* frame = stack_.push(entry, nullptr, nullptr, alive_);
+  if (!frame) {
+    raise(Fault::Kind::IllegalAddress, *this, entry.ops.data(), 0,
+          text("a thread needs {} bytes of local memory, but may have {}", entry.function->frame_size,
+               CallStack::kMostLocalMemory));
+  }
+  begin_turn({.path = {entry.ops.data(), frame, alive_}});
+}
+
+void Warp::begin_turn(const Turn& turn) {
+  turn_ = turn;
+  recently_run_ |= turn.path.lanes;
+  enter(turn.path);
+}
+
+const Op* Warp::next_op() {
+  while (!turn_.path.op && can_run_) {
+    if (alive_ == 0) {
+      can_run_ = false;
+      block_->finish_warp();
+      break;
+    }
+    complete_collectives();
+    if (const auto turn = paths_.take_next(spinning_)) {
+      begin_turn(*turn);
+    } else {
+      can_run_ = false;
+      if (paths_.lanes_in(Path::State::AtBarrier) == alive_) arrive_at_barrier();  // which may let us go on
+    }
+  }
+  return turn_.path.op;
+}
+
+template <bool kObserved>
+void Warp::run_turn(int64_t& budget) {
+  const Turn turn = turn_;
+  const Op* op = turn.path.op;
+  int64_t left = budget;
+  bool stopped = false;
+  do {
+    if constexpr (kObserved) {
+      if (!op->instruction->implicit) observer_->on_instruction(*this, *op->instruction, turn.path.lanes);
+    }
+    op = op->run(op, *this, turn.path.lanes);
+    --left;
+    stopped = op == turn.meeting_point || op == turn.next_path || !op;
+  } while (!stopped && left > 0);
+  budget = left;
+
+  if (stopped && op) paths_.add({op, turn.path.frame, turn.path.lanes});
+  turn_.path.op = stopped ? nullptr : op;
+}
+
+Warp::Status Warp::run(int64_t& budget) {
+  while (next_op()) {
+    if (budget <= 0) return Status::Running;
+    observer_ ? run_turn<true>(budget) : run_turn<false>(budget);
+    if (turn_.path.op) continue;
+    if (turn_is_brief_) {
+      turn_is_brief_ = false;
+      patience_ = kPatience;
+    } else if (patience_ < 0) {
+      return give_way();
+    }
+  }
+  return alive_ == 0 ? Status::Finished : Status::Blocked;
+}
+
+// Lanes that have waited through a whole period of patience get a turn, even past a reconvergence point:
+// they may hold the lock that the others spin on.
+Warp::Status Warp::give_way() {
+  spinning_ = turn_.path.lanes;
+  const LaneMask starving = paths_.lanes_in(Path::State::Ready) & ~recently_run_;
+  if (starving == 0) {
+    recently_run_ = 0;
+    patience_ = kPatience;
+    return Status::Yielded;
+  }
+  begin_turn(paths_.take_one_of(starving));
+  turn_is_brief_ = true;
+  patience_ = kBriefPatience;
+  return Status::Switched;
+}
+
+// Collectives meet by kind and member mask, wherever in the code each lane executes one.
+void Warp::complete_collectives() {
+  for (LaneMask unmatched = paths_.lanes_in(Path::State::AtCollective); unmatched != 0;) {
+    const Path* first = nullptr;
+    Exchange exchange{};
+    LaneMask arrived = 0;
+    for (const Path& path : paths_.all()) {
+      if ((path.lanes & unmatched) == 0) continue;
+      if (!first) first = &path;
+      if (!same_collective(*path.op->instruction, *first->op->instruction)) continue;
+      enter(path);
+      contribute(exchange, *this, path.op, path.lanes);
+      arrived |= path.lanes;
+    }
+    unmatched &= ~arrived;
+
+    const LaneMask complete = find_complete_groups(exchange, arrived, alive_);
+    if (complete == 0) continue;
+    for (const Path& path : paths_.all()) {
+      if ((path.lanes & complete) == 0) continue;
+      enter(path);
+      deliver(exchange, *this, path.op, path.lanes & complete);
+    }
+    paths_.release(Path::State::AtCollective, complete);
+  }
+}
+
+void Warp::arrive_at_barrier() {
+  std::optional<Arrival> whole;
+  for (const Path& path : paths_.all()) {
+    enter(path);
+    const Arrival part = read_arrival(*this, path.op, path.lanes);
+    if (!whole) {
+      whole = part;
+      continue;
+    }
+    if (part.barrier != whole->barrier) return;  // neither can complete: the block reports the deadlock
+    whole->waits |= part.waits;
+    whole->votes += part.votes;
+    whole->threads += part.threads;
+  }
+  if (whole) block_->arrive(*this, *whole);
+}
+
+void Warp::pass_barrier(uint32_t votes, uint32_t threads) {
+  for (const Path& path : paths_.all()) {
+    enter(path);
+    write_barrier_result(*this, path.op, path.lanes, votes, threads);
+  }
+  paths_.release(Path::State::AtBarrier, kAllLanes);
+  can_run_ = true;
+}
+
+}  // namespace softwarp::exec

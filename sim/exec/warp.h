@@ -1,0 +1,113 @@
+// A warp: plain data that can stop at any instruction and go on later.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sim/exec/launch.h"
+#include "sim/exec/observer.h"
+#include "sim/exec/paths.h"
+
+namespace softwarp::exec {
+
+class Block;
+
+// Memory that a state space addresses from 0.
+struct Window {
+  std::byte* start = nullptr;
+  uint64_t size = 0;
+
+  std::byte* find(uint64_t offset, uint64_t bytes) const {
+    return offset < size && offset + bytes <= size ? start + offset : nullptr;
+  }
+};
+
+class Warp {
+ public:
+  enum class Status : uint8_t {
+    Running,   // it used up its budget
+    Switched,  // it was spinning, and now gives other lanes of its own a turn
+    Yielded,   // it was spinning, and waits for another warp, block or the host
+    Blocked,   // at a barrier, or deadlocked
+    Finished,
+  };
+
+  Warp(Block& block, unsigned index, Observer* observer);
+
+  void start();
+  // Executes at most `budget` instructions, and takes them off it. Throws Fault.
+  Status run(int64_t& budget);
+  // What `run` would execute next, or null if the warp is blocked or finished.
+  const Op* next_op();
+  bool can_run() const { return can_run_; }
+  // Where some live lanes are, running or not.
+  Path any_path() const { return turn_.path.op ? turn_.path : paths_.all().front(); }
+  // Ends the wait at a block barrier. `votes` of the `threads` that took part had a true predicate.
+  void pass_barrier(uint32_t votes, uint32_t threads);
+
+  Block& block() const { return *block_; }
+  unsigned index() const { return index_; }
+  LaneMask alive() const { return alive_; }
+  LaneMask active() const { return turn_.path.lanes; }
+  const uint32_t* thread_indices(unsigned dimension) const { return thread_indices_[dimension].data(); }
+  ir::Dim3 thread_index(unsigned lane) const;
+  uint64_t global_thread_index(unsigned lane) const;
+
+  // The rest is for handlers.
+
+  template <class T>
+  const T* source(Slot slot) const {
+    return reinterpret_cast<const T*>(banks_[slot & kConstantSlot] + (slot & ~kConstantSlot));
+  }
+  template <class T>
+  T* dest(Slot slot) const {
+    return reinterpret_cast<T*>(banks_[0] + slot);
+  }
+
+  const memory::AddressSpace& global_memory() const { return *memory_; }
+  const Window& shared_memory() const { return shared_; }
+  const Window& parameters() const { return parameters_; }
+  Window local_memory(unsigned lane) const { return {stack_.local_memory(lane), local_size()}; }
+  uint32_t local_size() const { return frame().local_end; }
+  Frame& frame() const { return *turn_.path.frame; }
+  CallStack& stack() { return stack_; }
+
+  // False once the warp has looped for so long that it should give way.
+  bool spend_patience(int32_t cost) { return (patience_ -= cost) >= 0; }
+  // Ends the running path's turn at `op`. `lanes` go where the caller sends them with `add_path` or `exit`;
+  // the other active lanes go on to the next instruction.
+  void suspend(const Op* op, LaneMask lanes) { paths_.add({op + 1, &frame(), active() & ~lanes}); }
+  void add_path(const Path& path) { paths_.add(path); }
+  void exit(LaneMask lanes) { alive_ &= ~lanes; }
+
+ private:
+  template <bool kObserved>
+  void run_turn(int64_t& budget);
+  void begin_turn(const Turn& turn);
+  Status give_way();
+  void complete_collectives();
+  void arrive_at_barrier();
+  void enter(const Path& path) { banks_[0] = path.frame->registers.data(); }
+
+  std::array<std::byte*, 2> banks_{};  // the running frame's registers, and the constants
+  Turn turn_;                          // its op is null between turns
+  int32_t patience_ = 0;
+  LaneMask alive_ = 0;
+  const memory::AddressSpace* memory_;
+  Window shared_, parameters_;
+
+  PathSet paths_;
+  CallStack stack_;
+  LaneMask recently_run_ = 0;  // since the warp last yielded
+  LaneMask spinning_ = 0;      // the lanes that last ran out of patience
+  bool turn_is_brief_ = false;
+  bool can_run_ = false;
+
+  Block* block_;
+  Observer* observer_;
+  unsigned index_;
+  LaneMask present_ = 0;  // the lanes that have a thread
+  std::array<std::array<uint32_t, kLanes>, 3> thread_indices_{};
+};
+
+}  // namespace softwarp::exec

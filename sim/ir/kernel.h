@@ -1,0 +1,112 @@
+// Functions, linked kernels and modules: what front ends hand to the simulator.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/ir/instruction.h"
+
+namespace softwarp::ir {
+
+// The frame slots through which values pass between a caller and a callee.
+struct Signature {
+  std::vector<FrameSlot> arguments;
+  std::vector<FrameSlot> results;
+};
+
+struct Function {
+  std::string name;
+  std::vector<RegisterClass> registers;  // each starts at zero
+  std::vector<Instruction> code;         // empty for an external function; never runs off its end
+  uint32_t frame_size = 0;               // local memory per thread
+  uint32_t frame_alignment = 16;
+  Signature signature;
+  std::vector<Signature> calls;
+
+  Operand new_register(Type type) {
+    registers.push_back(class_of(type));
+    return Operand::reg(registers.size() - 1, type);
+  }
+};
+
+// Something whose address is known only after linking or loading.
+struct Symbol {
+  enum class Kind : uint8_t {
+    Known,     // `value` is the address: a shared-memory offset or a function's address
+    Variable,  // `value` identifies a variable of the module
+  };
+  Kind kind = Kind::Known;
+  uint64_t value = 0;
+};
+
+struct Parameter {
+  std::string name;
+  Type type = Type::None;  // of an element, if it is an array
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  bool is_pointer = false;  // known for the teaching ISA only
+};
+
+// An entry function with everything it can call.
+struct Kernel {
+  std::string name;
+  std::vector<Function> functions;           // the entry first
+  std::vector<uint64_t> function_addresses;  // in the same order
+  std::vector<Symbol> symbols;
+  std::vector<std::string> files;
+
+  std::vector<Parameter> parameters;
+  uint32_t parameter_size = 0;
+  uint32_t reserved_shared_size = 0;  // the system's part, in front of the kernel's variables
+  uint32_t static_shared_size = 0;
+  uint32_t dynamic_shared_offset = 0;
+  std::optional<uint64_t> max_threads;
+  std::optional<Dim3> required_block;
+  int architecture = 0;  // the PTX target: 80 for sm_80
+
+  // The teaching ISA addresses 32-bit words, and messages should too.
+  bool word_addressed = false;
+  // It declared no parameters, so a host program passes one pointer: its flat memory.
+  bool takes_flat_memory = false;
+  std::vector<std::string> source_text;  // by line, where we have it
+};
+
+// A global or constant variable.
+struct Variable {
+  // Bytes `first_byte`.. of `target`'s address plus `addend` belong at `offset`.
+  struct Relocation {
+    uint64_t offset = 0;
+    uint8_t size = 0;
+    uint8_t first_byte = 0;
+    Symbol target;
+    uint64_t addend = 0;
+  };
+
+  std::string name;
+  uint64_t size = 0;
+  uint32_t alignment = 1;
+  bool is_constant = false;
+  bool is_managed = false;
+  std::vector<std::byte> initial_bytes;  // the rest is zero
+  std::vector<Relocation> relocations;
+};
+
+// A set of kernels and variables, read on demand. Calls throw InputError on text they cannot read.
+// Not thread-safe.
+class Module {
+ public:
+  virtual ~Module() = default;
+  virtual std::vector<std::string> kernel_names() const = 0;
+  virtual std::shared_ptr<const Kernel> kernel(const std::string& name) = 0;  // null if there is none
+  virtual std::optional<uint64_t> find_variable(const std::string& name) = 0;
+  virtual const Variable& variable(uint64_t id) = 0;
+};
+
+// "app.cu:12", or "PTX line 48" without line information.
+std::string describe(const Kernel& kernel, const SourceLocation& location);
+
+}  // namespace softwarp::ir

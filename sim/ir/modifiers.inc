@@ -1,0 +1,29 @@
+// MODIFIER(Name, "spelling") for each modifier that changes what an instruction does.
+// The opcode table may also allow words that are not listed here: those are hints with no effect on results.
+
+// Rounding
+MODIFIER(Rn, "rn") MODIFIER(Rz, "rz") MODIFIER(Rm, "rm") MODIFIER(Rp, "rp") MODIFIER(Rna, "rna")
+MODIFIER(Rni, "rni") MODIFIER(Rzi, "rzi") MODIFIER(Rmi, "rmi") MODIFIER(Rpi, "rpi")
+// Arithmetic
+MODIFIER(Approx, "approx") MODIFIER(Ftz, "ftz") MODIFIER(Sat, "sat") MODIFIER(SatFinite, "satfinite")
+MODIFIER(Relu, "relu") MODIFIER(NaN, "NaN") MODIFIER(XorSign, "xorsign") MODIFIER(Lo, "lo") MODIFIER(Hi, "hi")
+MODIFIER(Cc, "cc") MODIFIER(ShiftAmt, "shiftamt") MODIFIER(Clamp, "clamp") MODIFIER(Left, "l")
+// Byte permutations
+MODIFIER(F4e, "f4e") MODIFIER(B4e, "b4e") MODIFIER(Rc8, "rc8") MODIFIER(Ecl, "ecl") MODIFIER(Ecr, "ecr")
+MODIFIER(Rc16, "rc16")
+// Comparisons
+MODIFIER(Eq, "eq") MODIFIER(Ne, "ne") MODIFIER(Lt, "lt") MODIFIER(Le, "le") MODIFIER(Gt, "gt") MODIFIER(Ge, "ge")
+MODIFIER(Ls, "ls") MODIFIER(Hs, "hs") MODIFIER(Equ, "equ") MODIFIER(Neu, "neu") MODIFIER(Ltu, "ltu")
+MODIFIER(Leu, "leu") MODIFIER(Gtu, "gtu") MODIFIER(Geu, "geu") MODIFIER(Num, "num") MODIFIER(Unordered, "nan")
+MODIFIER(Finite, "finite") MODIFIER(Infinite, "infinite") MODIFIER(Number, "number")
+MODIFIER(NotANumber, "notanumber") MODIFIER(Normal, "normal") MODIFIER(Subnormal, "subnormal")
+// Operations of atomics and reductions
+MODIFIER(And, "and") MODIFIER(Or, "or") MODIFIER(Xor, "xor") MODIFIER(Add, "add") MODIFIER(Inc, "inc")
+MODIFIER(Dec, "dec") MODIFIER(Min, "min") MODIFIER(Max, "max") MODIFIER(Exch, "exch") MODIFIER(Cas, "cas")
+MODIFIER(Popc, "popc")
+// Memory ordering
+MODIFIER(Volatile, "volatile") MODIFIER(Relaxed, "relaxed") MODIFIER(Acquire, "acquire")
+MODIFIER(Release, "release") MODIFIER(Cg, "cg") MODIFIER(Cv, "cv") MODIFIER(Cta, "cta") MODIFIER(To, "to")
+// Collectives
+MODIFIER(Arrive, "arrive") MODIFIER(Up, "up") MODIFIER(Down, "down") MODIFIER(Bfly, "bfly") MODIFIER(All, "all")
+MODIFIER(Any, "any") MODIFIER(Uni, "uni")

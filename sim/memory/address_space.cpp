@@ -1,0 +1,145 @@
+#include "sim/memory/address_space.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "support/bits.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::memory {
+namespace {
+
+constexpr uint64_t kPageSize = AddressSpace::kPageSize;
+// Left unmapped at both ends of a window, so that running off one does not land in another.
+constexpr uint64_t kMargin = uint64_t{1} << 30;
+
+uint64_t reservation_size(uint64_t window_size) { return (3 * window_size) + kPageSize; }
+
+void* reserve(uint64_t bytes) {
+  void* start = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) {
+    throw InputError(
+        text("cannot reserve {} GiB of addresses (not memory) for the device; raise `ulimit -v`, "
+             "or shrink the device with --set memory_bytes=N",
+             bytes >> 30));
+  }
+  return start;
+}
+
+Range pages_touching(Range range) {
+  return {range.begin / kPageSize * kPageSize, round_up(range.end, kPageSize)};
+}
+
+}  // namespace
+
+// Twice the capacity leaves room for fragmentation.
+AddressSpace::AddressSpace(uint64_t capacity)
+    : window_size_(2 * (round_up(capacity, kPageSize) + kMargin)),
+      reservation_(reserve(reservation_size(window_size_))),
+      base_(round_up(to_address(reservation_), kPageSize)),
+      mapped_((2 * window_size_ / kPageSize) + 1),
+      device_window_({kMargin, window_size_ - kMargin}),
+      host_window_({window_size_ + kMargin, (2 * window_size_) - kMargin}) {}
+
+AddressSpace::~AddressSpace() { munmap(reservation_, reservation_size(window_size_)); }
+
+Range AddressSpace::reserved_for(const Allocation& allocation) const {
+  const uint64_t begin = allocation.address - base_;
+  return {begin, begin + round_up(std::max<uint64_t>(allocation.size, 1), kAlignment)};
+}
+
+void AddressSpace::mark_pages(Range offsets, bool mapped) {
+  for (uint64_t offset = offsets.begin; offset < offsets.end; offset += kPageSize) {
+    mapped_[offset >> kPageBits].store(mapped, std::memory_order_relaxed);
+  }
+}
+
+std::optional<Allocation> AddressSpace::allocate(Allocation request, uint64_t alignment) {
+  if (request.size > window_size_) return std::nullopt;
+  const std::unique_lock lock(mutex_);
+  RangeAllocator& window = window_for(request.kind);
+  const auto offset =
+      window.allocate(round_up(std::max<uint64_t>(request.size, 1), kAlignment),
+                      request.size >= kPageSize ? kPageSize : std::max(alignment, kAlignment));
+  if (!offset) return std::nullopt;
+  request.address = base_ + *offset;
+
+  const Range pages = pages_touching(reserved_for(request));
+  if (pages.end - pages.begin > kPageSize || !is_mapped(pages.begin)) {
+    if (mprotect(backing_of(base_ + pages.begin), pages.end - pages.begin, PROT_READ | PROT_WRITE) != 0) {
+      window.release(reserved_for(request));
+      return std::nullopt;
+    }
+    mark_pages(pages, true);
+  }
+  allocations_[request.address] = request;
+  return request;
+}
+
+// Pages that it has to itself were unmapped until now, and so read as zero. It starts on one if it has any.
+void AddressSpace::clear(const Allocation& allocation) const {
+  const uint64_t whole_pages = allocation.size / kPageSize * kPageSize;
+  std::memset(backing_of(allocation.address + whole_pages), 0, allocation.size - whole_pages);
+}
+
+bool AddressSpace::register_host(const Allocation& range) {
+  const std::unique_lock lock(mutex_);
+  const auto after = allocations_.lower_bound(range.address + range.size);
+  if (after != allocations_.begin()) {
+    const Allocation& last = std::prev(after)->second;
+    if (last.address + last.size > range.address) return false;
+  }
+  allocations_[range.address] = range;
+  return true;
+}
+
+bool AddressSpace::release(uint64_t address) {
+  const std::unique_lock lock(mutex_);
+  const auto node = allocations_.extract(address);
+  if (!node) return false;
+  if (node.mapped().kind == Kind::Registered) return true;
+
+  const Range freed = reserved_for(node.mapped());
+  const Range free = window_for(node.mapped().kind).release(freed);
+  Range pages = pages_touching(freed);
+  if (pages.begin < free.begin) pages.begin += kPageSize;
+  if (pages.end > free.end) pages.end -= kPageSize;
+  if (pages.begin < pages.end) {
+    mark_pages(pages, false);
+    // The pages stay accessible, so a kernel that races with this call cannot crash the host.
+    madvise(backing_of(base_ + pages.begin), pages.end - pages.begin, MADV_DONTNEED);
+  }
+  return true;
+}
+
+std::optional<Allocation> AddressSpace::find_at_or_below(uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return std::nullopt;
+  return std::prev(after)->second;
+}
+
+std::optional<Allocation> AddressSpace::find(uint64_t address) const {
+  const auto allocation = find_at_or_below(address);
+  return allocation && allocation->contains(address, 1) ? allocation : std::nullopt;
+}
+
+std::vector<Allocation> AddressSpace::allocations() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Allocation> all;
+  all.reserve(allocations_.size());
+  for (const auto& [address, allocation] : allocations_) all.push_back(allocation);
+  return all;
+}
+
+// Exact to the byte: whatever lies beside a registered range is the program's own data.
+std::byte* AddressSpace::translate_registered(uint64_t address, uint64_t bytes) const {
+  const auto allocation = find(address);
+  return allocation && allocation->contains(address, bytes) ? to_pointer(address) : nullptr;
+}
+
+}  // namespace softwarp::memory

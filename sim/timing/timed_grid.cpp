@@ -1,0 +1,49 @@
+#include "sim/timing/timed_grid.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace softwarp::timing {
+
+TimedGrid::TimedGrid(const exec::Launch& launch, exec::Tool* tool, Timeline* timeline, uint64_t max_cycles)
+    : Execution(launch), max_cycles_(max_cycles == 0 ? Sm::kNever : max_cycles) {
+  for (uint32_t index = 0; index < launch.device->sms; ++index)
+    sms_.emplace_back(launch, index, now_, tool, timeline);
+}
+
+exec::Execution::Progress TimedGrid::advance() {
+  constexpr int64_t kStepsPerSlice = 1 << 16;
+  for (int64_t steps = 0; now_ != Sm::kNever;) {
+    const bool slice_is_over = steps >= kStepsPerSlice;
+    if (slice_is_over || now_ >= max_cycles_) {
+      // Some SM has something to do, so it has a block that is not finished.
+      const exec::Block& block = *std::ranges::find_if(sms_, &Sm::running_block)->running_block();
+      if (!slice_is_over) {
+        block.stop(exec::Fault::Kind::Timeout,
+                   text("still running after {} cycles (an endless loop? --max-cycles raises the limit)",
+                        max_cycles_));
+      }
+      check_timeout(block);
+      return Progress::More;
+    }
+    uint64_t next = Sm::kNever;
+    for (Sm& sm : sms_) {
+      for (; sm.next_cycle() == now_; ++steps) sm.step();
+      next = std::min(next, sm.next_cycle());
+    }
+    now_ = next;
+  }
+  return Progress::Drained;
+}
+
+uint64_t TimedGrid::cycles() const { return std::ranges::max_element(sms_, {}, &Sm::end_cycle)->end_cycle(); }
+
+std::vector<uint64_t> TimedGrid::blocks_per_sm() const {
+  std::vector<uint64_t> counts;
+  counts.reserve(sms_.size());
+  for (const Sm& sm : sms_) counts.push_back(sm.block_count());
+  return counts;
+}
+
+}  // namespace softwarp::timing

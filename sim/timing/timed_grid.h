@@ -1,0 +1,30 @@
+// Runs a launch on the SM model, in simulated time.
+#pragma once
+
+#include <deque>
+
+#include "sim/exec/execution.h"
+#include "sim/timing/sm.h"
+
+namespace softwarp::timing {
+
+// One host thread steps all SMs in order of time, so the same launch always takes the same cycles.
+class TimedGrid final : public exec::Execution {
+ public:
+  // The device must have timing. `tool` and `timeline` may be null, and `max_cycles` 0 for no limit.
+  TimedGrid(const exec::Launch& launch, exec::Tool* tool, Timeline* timeline, uint64_t max_cycles);
+
+  unsigned parallelism() const override { return 1; }
+
+  uint64_t cycles() const;
+  std::vector<uint64_t> blocks_per_sm() const;
+
+ private:
+  Progress advance() override;
+
+  uint64_t max_cycles_;
+  uint64_t now_ = 0;
+  std::deque<Sm> sms_;
+};
+
+}  // namespace softwarp::timing

@@ -1,0 +1,1 @@
+softwarp_library(support SOURCES io.cpp text.cpp)
