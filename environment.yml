@@ -10,8 +10,8 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - make=4.4
-  - ccache=4.14
-  - clang-tools=21.1
+  - clang=22.1  # the headers that clang-tidy needs
+  - clang-tools=22.1
   - cuda-version=13.0
   - cuda-nvcc=13.0
   - cuda-cudart-dev=13.0
@@ -25,6 +25,7 @@ dependencies:
   - cli11=2.7
   - nlohmann_json=3.12
   - tomlplusplus=3.3
-  - gtest=1.17
-  - gmock=1.17
+  # ANTLR's package overwrites GoogleTest's headers with those of 1.11, so the libraries must be that too.
+  - gtest=1.11
+  - gmock=1.11
   - mpfr=4.2

@@ -2,6 +2,9 @@ add_executable(softwarp flat_memory.cpp kernel_arguments.cpp kernel_command.cpp 
 target_link_libraries(softwarp PRIVATE softwarp_binary softwarp_isa softwarp_ptx softwarp_tools CLI11::CLI11)
 target_compile_definitions(softwarp PRIVATE SOFTWARP_VERSION="${PROJECT_VERSION}")
 set_target_properties(softwarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SOFTWARP_BIN_DIR})
+softwarp_reuse_headers(softwarp)
+# CLI11 takes a minute to optimise, and reads a few words.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -Og SKIP_PRECOMPILE_HEADERS ON)
 softwarp_self_contained(softwarp "")
 add_dependencies(softwarp cudart)
 install(TARGETS softwarp RUNTIME DESTINATION bin)

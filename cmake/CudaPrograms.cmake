@@ -8,7 +8,7 @@ function(softwarp_nvcc output source)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM COMMAND_EXPAND_LISTS
     COMMAND ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${compiler_dir}
-            ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 "$<$<BOOL:${SOFTWARP_WERROR}>:-Werror;all-warnings>"
+            ${CUDAToolkit_NVCC_EXECUTABLE} "$<$<BOOL:${SOFTWARP_WERROR}>:-Werror;all-warnings>"
             -MD -MF ${output}.d ${source} ${ARGN} -o ${output})
 endfunction()
 

@@ -7,7 +7,26 @@ add_library(softwarp_options INTERFACE)
 target_include_directories(softwarp_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(softwarp_options INTERFACE
   -Wall -Wextra -Wshadow=local $<$<BOOL:${SOFTWARP_WERROR}>:-Werror>
-  -ffunction-sections -fdata-sections)
+  -ffunction-sections -fdata-sections
+  # Results must not depend on whether the host can fuse a multiply and an add. Nothing looks at errno or the
+  # exception flags after arithmetic, and saying so lets the lane loops vectorise.
+  -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+# Parsing the standard library is most of the time that a typical file takes, so it is done once.
+file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
+add_library(softwarp_standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
+target_link_libraries(softwarp_standard_headers PRIVATE softwarp_options)
+set(headers algorithm array atomic bitset chrono cmath condition_variable deque filesystem format functional map
+  memory mutex optional queue ranges set shared_mutex span string thread unordered_map variant vector)
+list(TRANSFORM headers REPLACE ".+" "<\\0>")
+target_precompile_headers(softwarp_standard_headers PRIVATE ${headers})
+
+function(softwarp_reuse_headers target)
+  target_precompile_headers(${target} REUSE_FROM softwarp_standard_headers)
+  # An executable gets the same code model as the libraries, or the compiler would refuse the headers.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC)
+endfunction()
 
 # One static library per folder: softwarp_library(NAME SOURCES ... [USES ...] [PRIVATELY ...])
 function(softwarp_library name)
@@ -15,6 +34,7 @@ function(softwarp_library name)
   add_library(softwarp_${name} STATIC ${arg_SOURCES})
   list(TRANSFORM arg_USES PREPEND softwarp_)
   target_link_libraries(softwarp_${name} PUBLIC softwarp_options ${arg_USES} PRIVATE ${arg_PRIVATELY})
+  softwarp_reuse_headers(softwarp_${name})
 endfunction()
 
 # For what we ship: no C++ runtime to find, and no path of the machine that built it.

@@ -9,8 +9,7 @@ softwarp_library(exec
   USES device ir memory
   PRIVATELY Threads::Threads)
 
-# Rows are read as several types. Results must not depend on whether the host can fuse a multiply and an add.
-# No handler looks at errno or the exception flags, and saying so lets the lane loops vectorise.
+# Rows are read as several types. Threading jumps would turn the lane loops' selections into branches, which
+# do not vectorise.
 target_compile_options(softwarp_exec PRIVATE
-  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi
-  $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  -fno-strict-aliasing -fno-thread-jumps -Wno-psabi $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -1,7 +1,6 @@
 #include "sim/exec/paths.h"
 
 #include <algorithm>
-#include <array>
 
 namespace softwarp::exec {
 namespace {
@@ -28,27 +27,19 @@ bool comes_before(const Path& a, const Path& b) {
 
 }  // namespace
 
-void PathSet::add(const Path& path) {
-  if (path.lanes == 0) return;
-  for (Path& other : paths_) {
-    if (other.op == path.op && other.frame == path.frame && other.state == path.state) {
-      other.lanes |= path.lanes;
-      return;
-    }
-  }
-  paths_.push_back(path);
-}
-
 void PathSet::release(Path::State state, LaneMask lanes) {
-  std::array<Path, kLanes> released;
-  size_t count = 0;
-  for (Path& path : paths_) {
-    if (path.state != state) continue;
-    released[count++] = {path.op + 1, path.frame, path.lanes & lanes};
-    path.lanes &= ~lanes;
+  if (paths_.size() == 1 && paths_[0].state == state && (paths_[0].lanes & ~lanes) == 0) {
+    ++paths_[0].op;
+    paths_[0].state = Path::State::Ready;
+    return;
   }
-  std::erase_if(paths_, [](const Path& path) { return path.lanes == 0; });
-  for (const Path& path : std::span(released).first(count)) add(path);
+  const auto is_released = [&](const Path& path) { return path.state == state && (path.lanes & lanes) != 0; };
+  for (auto path = paths_.begin(); (path = std::ranges::find_if(paths_, is_released)) != paths_.end();) {
+    const Path released{path->op + 1, path->frame, path->lanes & lanes};
+    path->lanes &= ~lanes;
+    if (path->lanes == 0) paths_.erase(path);
+    add(released);
+  }
 }
 
 bool PathSet::should_wait(const Path& path) const {
@@ -61,6 +52,12 @@ bool PathSet::should_wait(const Path& path) const {
 }
 
 std::optional<Turn> PathSet::take_next(LaneMask avoided) {
+  if (paths_.size() == 1 && paths_[0].state == Path::State::Ready) {
+    const Turn only{.path = paths_[0]};
+    paths_.clear();
+    return only;
+  }
+
   const auto is_better = [&](const Path& a, const Path& b) {
     const bool a_avoided = (a.lanes & avoided) != 0;
     const bool b_avoided = (b.lanes & avoided) != 0;
@@ -69,7 +66,7 @@ std::optional<Turn> PathSet::take_next(LaneMask avoided) {
   const Path* best = nullptr;
   for (const Path& path : paths_) {
     if (path.state != Path::State::Ready || (best && !is_better(path, *best))) continue;
-    if (paths_.size() == 1 || !should_wait(path)) best = &path;
+    if (!should_wait(path)) best = &path;
   }
   if (!best) return std::nullopt;
   return take(*best);
@@ -104,14 +101,6 @@ Turn PathSet::take(const Path& path) {
   if (meeting != kNowhere) turn.meeting_point = &frame.routine->ops[meeting];
   if (ahead != kNowhere) turn.next_path = &frame.routine->ops[ahead];
   return turn;
-}
-
-LaneMask PathSet::lanes_in(Path::State state) const {
-  LaneMask lanes = 0;
-  for (const Path& path : paths_) {
-    if (path.state == state) lanes |= path.lanes;
-  }
-  return lanes;
 }
 
 }  // namespace softwarp::exec

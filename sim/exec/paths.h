@@ -33,7 +33,16 @@ class PathSet {
  public:
   void clear() { paths_.clear(); }
   // Merges it with a path in the same place and state.
-  void add(const Path& path);
+  void add(Path path) {
+    if (path.lanes == 0) return;
+    for (Path& other : paths_) {
+      if (other.op == path.op && other.frame == path.frame && other.state == path.state) {
+        other.lanes |= path.lanes;
+        return;
+      }
+    }
+    paths_.push_back(path);
+  }
   // Lets those of `lanes` that wait in `state` go on to their next instruction.
   void release(Path::State state, LaneMask lanes);
 
@@ -44,7 +53,11 @@ class PathSet {
   Turn take_one_of(LaneMask lanes);
 
   std::span<const Path> all() const { return paths_; }
-  LaneMask lanes_in(Path::State state) const;
+  LaneMask lanes_in(Path::State state) const {
+    LaneMask lanes = 0;
+    for (const Path& path : paths_) lanes |= path.state == state ? path.lanes : 0;
+    return lanes;
+  }
 
  private:
   bool should_wait(const Path& path) const;

@@ -8,12 +8,12 @@ namespace softwarp::exec {
 RegisterLayout lay_out_registers(const ir::Function& function, const std::vector<ir::LiveRange>& ranges) {
   std::vector<uint32_t> by_start;
   for (uint32_t reg = 0; reg < ranges.size(); ++reg) {
-    if (ranges[reg].is_used()) by_start.push_back(reg);
+    if (ranges[reg].is_read) by_start.push_back(reg);
   }
   std::ranges::stable_sort(by_start, {}, [&](uint32_t reg) { return ranges[reg].first; });
 
   RegisterLayout layout;
-  layout.slots.resize(ranges.size());
+  layout.slots.resize(ranges.size(), RegisterLayout::kSink);
   layout.size = row_size(ir::RegisterClass::Wide);  // the sink
   for (const auto kind : {ir::RegisterClass::Wide, ir::RegisterClass::Narrow, ir::RegisterClass::Predicate}) {
     using Occupied = std::pair<uint32_t, Slot>;  // until which instruction

@@ -1,6 +1,7 @@
 #include "sim/exec/warp.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/exec/block.h"
 #include "sim/exec/fault.h"
@@ -86,22 +87,30 @@ const Op* Warp::next_op() {
 
 template <bool kObserved>
 void Warp::run_turn(int64_t& budget) {
+  // Each of these consecutive instructions is called from its own place, which the host predicts much
+  // better than one call with ever-changing targets.
+  constexpr unsigned kCallSites = kObserved ? 1 : 96;
   const Turn turn = turn_;
   const Op* op = turn.path.op;
   int64_t left = budget;
-  bool stopped = false;
+  const auto must_stop = [&] { return op == turn.meeting_point || op == turn.next_path; };
   do {
-    if constexpr (kObserved) {
-      if (!op->instruction->implicit) observer_->on_instruction(*this, *op->instruction, turn.path.lanes);
+#pragma GCC unroll 96
+    for (unsigned site = 0; site < kCallSites; ++site) {
+      if constexpr (kObserved) {
+        if (!op->instruction->implicit) observer_->on_instruction(*this, *op->instruction, turn.path.lanes);
+      }
+      const Op* following = op + 1;
+      op = op->run(op, *this, turn.path.lanes);
+      if (--left == 0 || op != following || must_stop()) [[unlikely]] {
+        break;
+      }
     }
-    op = op->run(op, *this, turn.path.lanes);
-    --left;
-    stopped = op == turn.meeting_point || op == turn.next_path || !op;
-  } while (!stopped && left > 0);
+  } while (op && !must_stop() && left > 0);
   budget = left;
 
-  if (stopped && op) paths_.add({op, turn.path.frame, turn.path.lanes});
-  turn_.path.op = stopped ? nullptr : op;
+  if (op && must_stop()) paths_.add({std::exchange(op, nullptr), turn.path.frame, turn.path.lanes});
+  turn_.path.op = op;
 }
 
 Warp::Status Warp::run(int64_t& budget) {

@@ -12,8 +12,6 @@ struct LiveRange {
   uint32_t first = ControlFlow::kNowhere, last = 0;  // instruction indices, inclusive
   bool live_at_entry = false;                        // may be read before it is written
   bool is_read = false;
-
-  bool is_used() const { return first <= last; }
 };
 
 // One range per register. Registers whose ranges are disjoint can share storage.

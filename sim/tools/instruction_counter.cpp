@@ -16,7 +16,7 @@ class Counting final : public exec::Observer {
                       exec::LaneMask active) override {
     const ir::Function* function = warp.frame().routine->function;
     tally_[function - kernel_.functions.data()][&instruction - function->code.data()] +=
-        {1, static_cast<uint64_t>(std::popcount(active))};
+        {1, active == exec::kAllLanes ? exec::kLanes : static_cast<uint64_t>(std::popcount(active))};
   }
 
  private:

@@ -15,20 +15,18 @@ Slot members_slot(const Op* op) { return source_slot(op, op->instruction->source
 // A shuffle has two results, and the sources value, selector, control and members.
 template <class Value>
 void shuffle(const Value* values, Warp& warp, const Op* op, LaneMask lanes) {
+  constexpr int32_t kOutOfRange = kLanes;  // added to the lane's own number
   const Instruction& shfl = *op->instruction;
   const Source<int32_t> selectors(warp, op->slots[3]);
   const Source<int32_t> controls(warp, op->slots[4]);
   alignas(64) Row<int32_t> from;
-  LaneMask in_range = 0;
   const auto route = [&](auto source_of, bool upwards) {
     for_all_lanes([&](unsigned index) {
       const auto lane = static_cast<int32_t>(index);
       const int32_t segment = controls[index] >> 8 & 31;
       const int32_t bound = (lane & segment) | (controls[index] & 31 & ~segment);
       const int32_t source = source_of(lane, selectors[index] & 31, segment);
-      const bool valid = upwards ? source >= bound : source <= bound;
-      from[index] = valid ? source : lane;
-      in_range |= kLaneBits[index] & (valid ? kAllLanes : 0);
+      from[index] = (upwards ? source >= bound : source <= bound) ? source : lane + kOutOfRange;
     });
   };
   if (shfl.has(Modifier::Up)) {
@@ -41,9 +39,10 @@ void shuffle(const Value* values, Warp& warp, const Op* op, LaneMask lanes) {
     route([](int32_t lane, int32_t b, int32_t segment) { return (lane & segment) | (b & ~segment); }, false);
   }
   alignas(64) Row<uint32_t> shuffled;  // the destination may be the source
-  for_all_lanes([&](unsigned lane) { shuffled[lane] = static_cast<uint32_t>(values[from[lane]]); });
+  for_all_lanes([&](unsigned lane) { shuffled[lane] = static_cast<uint32_t>(values[from[lane] & 31]); });
   write_row(warp, op->slots[0], lanes, [&](unsigned lane) { return shuffled[lane]; });
-  write_predicate(warp, op->slots[1], lanes, in_range);
+  if (op->slots[1] != RegisterLayout::kSink)
+    write_row(warp, op->slots[1], lanes, [&](unsigned lane) { return from[lane] < kOutOfRange; });
 }
 
 void vote(LaneMask ballot, Source<LaneMask> members, Warp& warp, const Op* op, LaneMask lanes) {

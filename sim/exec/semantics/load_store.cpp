@@ -17,6 +17,14 @@ constexpr unsigned kGroups = kLanes / kGroup;
 template <class T, unsigned kCount>
 using Vector [[gnu::vector_size(kCount * sizeof(T)), gnu::aligned(1)]] = T;
 
+// Registers and device memory never overlap. Left as a loop, this becomes one vector operation.
+template <class Body>
+void for_group(Body body) {
+#pragma GCC ivdep
+#pragma GCC unroll 1
+  for (unsigned lane = 0; lane < kGroup; ++lane) body(lane);
+}
+
 // Whether the addresses step by kStride within each group.
 template <unsigned kStride, class Address>
 bool has_stride(const Address* row) {
@@ -35,29 +43,27 @@ bool has_stride(const Address* row) {
   return (words[0] | words[1] | words[2] | words[3]) == 0;
 }
 
-// Finds each group's memory in one piece, if its addresses step by kStride and all are valid.
-template <unsigned kBytes, unsigned kStride, class Space>
-bool find_groups(const Warp& warp, const Addresses<Space>& addresses,
-                 std::array<std::byte*, kGroups>& starts) {
-  if (std::is_same_v<Space, LocalSpace> || addresses.row()[1] - addresses.row()[0] != kStride) return false;
-  if (!has_stride<kStride>(addresses.row())) return false;
-#pragma GCC unroll 4
-  for (unsigned group = 0; group < kGroups; ++group) {
-    const auto address = addresses[group * kGroup];
-    starts[group] = Space::find(warp, address, ((kGroup - 1) * kStride) + kBytes, kEveryLane);
-    if (!starts[group] || address % kBytes != 0) return false;
-  }
-  return true;
-}
+using GroupStarts = std::array<std::byte*, kGroups>;
 
-template <class Visit>
-void for_active_lanes(LaneMask lanes, Visit visit) {
-  if (lanes == kAllLanes) {
-#pragma GCC unroll 2
-    for (unsigned lane = 0; lane < kLanes; ++lane) visit(lane);
-  } else {
-    for (const unsigned lane : SetBits(lanes)) visit(lane);
-  }
+// Finds the groups' memory with one look-up, if their addresses step by kStride and all are valid.
+template <unsigned kBytes, unsigned kStride, class Space>
+bool find_groups(const Warp& warp, const Addresses<Space>& addresses, GroupStarts& starts) {
+  using Address = typename Space::Address;
+  constexpr uint64_t kGroupBytes = ((kGroup - 1) * kStride) + kBytes;
+  if (addresses.row()[1] - addresses.row()[0] != kStride) return false;
+  if (!has_stride<kStride>(addresses.row())) return false;
+
+  const Address a = addresses[0];
+  const Address b = addresses[kGroup];
+  const Address c = addresses[2 * kGroup];
+  const Address d = addresses[3 * kGroup];
+  const Address lowest = std::min(std::min(a, b), std::min(c, d));
+  const Address spread = std::max(std::max(a, b), std::max(c, d)) - lowest;
+  if ((a | b | c | d) % kBytes != 0 || spread > memory::AddressSpace::kPageSize - kGroupBytes) return false;
+  std::byte* first = Space::find(warp, lowest, spread + kGroupBytes, kEveryLane);
+  if (!first) return false;
+  starts = {first + (a - lowest), first + (b - lowest), first + (c - lowest), first + (d - lowest)};
+  return true;
 }
 
 template <class Space, class T, unsigned kCount>
@@ -66,38 +72,41 @@ struct Load {
 
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
     const Addresses<Space> addresses(warp, op, op->slots[kCount]);
-    std::array<Stored<T>*, kCount> rows;
-    for (unsigned i = 0; i < kCount; ++i) rows[i] = warp.dest<Stored<T>>(op->slots[i]);
-
-    std::array<std::byte*, kGroups> starts;
-    if (lanes == kAllLanes && find_groups<kBytes, kBytes>(warp, addresses, starts)) {
-      copy_groups<kCount>(starts, rows);
-    } else if (lanes == kAllLanes && find_groups<kBytes, 0>(warp, addresses, starts)) {
-      copy_groups<0>(starts, rows);
+    GroupStarts starts;
+    if (lanes != kAllLanes) return lane_by_lane(op, warp, lanes);
+    if (find_groups<kBytes, kBytes>(warp, addresses, starts)) {
+      copy_groups<kCount>(op, warp, starts);
+    } else if (find_groups<kBytes, 0>(warp, addresses, starts)) {
+      copy_groups<0>(op, warp, starts);
     } else {
-      for_active_lanes(lanes, [&](unsigned lane) {
-        const T* from = reinterpret_cast<const T*>(addresses.checked(lane, kBytes));
-        for (unsigned i = 0; i < kCount; ++i) rows[i][lane] = from[i];
-      });
+      return lane_by_lane(op, warp, lanes);
     }
     return op + 1;
   }
 
   template <unsigned kStep>
-  static void copy_groups(const std::array<std::byte*, kGroups>& starts,
-                          const std::array<Stored<T>*, kCount>& rows) {
-    constexpr unsigned kWidth = 32 / sizeof(Stored<T>);
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kLanes; lane += kWidth) {
-      const T* from = reinterpret_cast<const T*>(starts[lane / kGroup]) + (lane % kGroup * kStep);
+  static void copy_groups(const Op* op, Warp& warp, const GroupStarts& starts) {
+    for (unsigned i = 0; i < kCount; ++i) {
+      auto* row = warp.dest<Stored<T>>(op->slots[i]);
 #pragma GCC unroll 4
-      for (unsigned i = 0; i < kCount; ++i) {
-        [&]<size_t... kLane>(std::index_sequence<kLane...>) {
-          *reinterpret_cast<Vector<Stored<T>, kWidth>*>(rows[i] + lane) =
-              Vector<Stored<T>, kWidth>{from[(kLane * kStep) + i]...};
-        }(std::make_index_sequence<kWidth>{});
+      for (unsigned group = 0; group < kGroups; ++group) {
+        const T* from = reinterpret_cast<const T*>(starts[group]) + i;
+        const T first = *from;
+        for_group(
+            [&](unsigned lane) { row[(group * kGroup) + lane] = kStep == 0 ? first : from[lane * kStep]; });
       }
     }
+  }
+
+  [[gnu::noinline]] static const Op* lane_by_lane(const Op* op, Warp& warp, LaneMask lanes) {
+    const Addresses<Space> addresses(warp, op, op->slots[kCount]);
+    std::array<Stored<T>*, kCount> rows;
+    for (unsigned i = 0; i < kCount; ++i) rows[i] = warp.dest<Stored<T>>(op->slots[i]);
+    for (const unsigned lane : SetBits(lanes)) {
+      const T* from = reinterpret_cast<const T*>(addresses.checked(lane, kBytes));
+      for (unsigned i = 0; i < kCount; ++i) rows[i][lane] = from[i];
+    }
+    return op + 1;
   }
 };
 
@@ -106,26 +115,36 @@ struct Store {
   static constexpr unsigned kBytes = kCount * sizeof(T);
 
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
-    const Addresses<Space> addresses(warp, op, op->slots[0]);
+    GroupStarts starts;
+    if (lanes != kAllLanes ||
+        !find_groups<kBytes, kBytes>(warp, Addresses<Space>(warp, op, op->slots[0]), starts)) {
+      return lane_by_lane(op, warp, lanes);
+    }
+    const auto rows = rows_of(op, warp);
+#pragma GCC unroll 4
+    for (unsigned group = 0; group < kGroups; ++group) {
+      T* to = reinterpret_cast<T*>(starts[group]);
+      for_group([&](unsigned lane) {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < kCount; ++i)
+          to[(lane * kCount) + i] = static_cast<T>(rows[i][(group * kGroup) + lane]);
+      });
+    }
+    return op + 1;
+  }
+
+  static std::array<const Stored<T>*, kCount> rows_of(const Op* op, const Warp& warp) {
     std::array<const Stored<T>*, kCount> rows;
     for (unsigned i = 0; i < kCount; ++i) rows[i] = warp.source<Stored<T>>(op->slots[1 + i]);
+    return rows;
+  }
 
-    std::array<std::byte*, kGroups> starts;
-    if (lanes == kAllLanes && find_groups<kBytes, kBytes>(warp, addresses, starts)) {
-#pragma GCC unroll 4
-      for (unsigned group = 0; group < kGroups; ++group) {
-        std::array<T, size_t{kGroup} * kCount> values;
-#pragma GCC unroll 32
-        for (unsigned i = 0; i < values.size(); ++i)
-          values[i] = static_cast<T>(rows[i % kCount][(group * kGroup) + (i / kCount)]);
-#pragma GCC unroll 32
-        for (unsigned i = 0; i < values.size(); ++i) reinterpret_cast<T*>(starts[group])[i] = values[i];
-      }
-    } else {
-      for_active_lanes(lanes, [&](unsigned lane) {
-        T* to = reinterpret_cast<T*>(addresses.checked(lane, kBytes));
-        for (unsigned i = 0; i < kCount; ++i) to[i] = static_cast<T>(rows[i][lane]);
-      });
+  [[gnu::noinline]] static const Op* lane_by_lane(const Op* op, Warp& warp, LaneMask lanes) {
+    const Addresses<Space> addresses(warp, op, op->slots[0]);
+    const auto rows = rows_of(op, warp);
+    for (const unsigned lane : SetBits(lanes)) {
+      T* to = reinterpret_cast<T*>(addresses.checked(lane, kBytes));
+      for (unsigned i = 0; i < kCount; ++i) to[i] = static_cast<T>(rows[i][lane]);
     }
     return op + 1;
   }
@@ -200,7 +219,7 @@ Handler select_fast(const Instruction& access, SimdLevel simd) {
   const auto select = [&]<unsigned kCount>() -> Handler {
     // Copies for each vector unit take long to compile, and gain nothing where lanes go one by one.
     if constexpr (std::is_same_v<Space, LocalSpace> || std::is_same_v<Space, ParameterSpace>) {
-      return compiled::portable<Access<Space, T, kCount>>;
+      return Access<Space, T, kCount>::lane_by_lane;
     } else {
       return compiled_for<Access<Space, T, kCount>>(simd);
     }

@@ -1,0 +1,60 @@
+# Not find_package(GTest): conda-forge's ANTLR package overwrites the files that it would read.
+foreach(library gmock gtest gtest_main mpfr)
+  find_library(${library}_LIBRARY ${library} REQUIRED)
+endforeach()
+find_path(GMOCK_INCLUDE_DIR gmock/gmock.h REQUIRED)
+include(GoogleTest)
+
+function(add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem> <format> <random>)
+  target_link_libraries(${name} PRIVATE
+    softwarp_support ${gmock_LIBRARY} ${gtest_main_LIBRARY} ${gtest_LIBRARY} Threads::Threads ${arg_LIBRARIES})
+  target_include_directories(${name} SYSTEM PRIVATE ${GMOCK_INCLUDE_DIR})
+  target_compile_definitions(${name} PRIVATE
+    SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" CMAKE_PROGRAM="${CMAKE_COMMAND}")
+  # Tests spend their time in the product, and optimising their macros would take longer than running them.
+  # GoogleTest compares our unsigned counts with plain literals.
+  target_compile_options(${name} PRIVATE -O0 -Wno-sign-compare)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_test_program(unit_tests
+  SOURCES unit/device_test.cpp unit/float_test.cpp unit/integer_test.cpp unit/isa_test.cpp unit/machine.cpp
+          unit/property.cpp unit/ptx_test.cpp unit/timing_test.cpp unit/warp_test.cpp
+  LIBRARIES softwarp_isa softwarp_ptx softwarp_tools external::cuda_headers ${mpfr_LIBRARY})
+
+add_test_program(cli_tests
+  SOURCES cli/kernel_test.cpp cli/run_test.cpp cli/shell.cpp
+  LIBRARIES nlohmann_json::nlohmann_json)
+
+# One program in the forms that users build. The shared one also has the other compression.
+softwarp_nvcc(faults cli/faults.cu -lineinfo)
+softwarp_nvcc(faults_shared cli/faults.cu -cudart shared -Xlinker --enable-new-dtags --compress-mode=speed)
+softwarp_nvcc(faults_sm90 cli/faults.cu -arch=sm_90)
+softwarp_nvcc(faults_no_ptx cli/faults.cu -gencode arch=compute_80,code=sm_80)
+softwarp_nvcc(plugin.so cli/plugin.cu -shared -Xcompiler -fPIC --no-compress)
+set(programs faults faults_shared faults_sm90 faults_no_ptx plugin.so)
+
+add_executable(host_program cli/host_program.cpp)
+target_include_directories(host_program PRIVATE ${SOFTWARP_INCLUDE_DIR})
+target_link_libraries(host_program PRIVATE softwarp_options external::cuda_headers cudart ${CMAKE_DL_LIBS})
+
+# Programs that check themselves, and would pass on a real GPU too.
+function(add_self_checking name source)
+  softwarp_nvcc(${name} programs/${source}.cu ${ARGN})
+  set(programs ${programs} ${name} PARENT_SCOPE)
+  foreach(threads 1 2 8)
+    softwarp_program_test(program.${name}.${threads} ${name} --threads ${threads})
+  endforeach()
+endfunction()
+
+foreach(name api_concurrency api_device_printf api_error_codes api_memory api_streams_events
+             ptx_early_exit_barrier ptx_float_rounding ptx_kernel_params ptx_warp_spinlock)
+  add_self_checking(${name} ${name})
+endforeach()
+add_self_checking(api_concurrency_per_thread api_concurrency --default-stream per-thread -rdc=true -arch=sm_80)
+add_self_checking(ptx_warp_spinlock_debug ptx_warp_spinlock -G)
+
+add_custom_target(test_programs ALL DEPENDS ${programs})

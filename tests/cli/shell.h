@@ -1,0 +1,17 @@
+// Runs commands as a user would type them.
+#pragma once
+
+#include <string>
+
+namespace softwarp::test {
+
+struct Finished {
+  int status = 0;  // as the shell reports it
+  std::string out, err;
+};
+
+// In bash, in an empty folder, with softwarp on PATH. $SOURCE and $BUILD are the two trees, $LIB the folder
+// of the libraries, $PROGRAMS that of the programs built for these tests, and $CMAKE is CMake.
+Finished shell(const std::string& command);
+
+}  // namespace softwarp::test

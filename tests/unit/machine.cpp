@@ -1,0 +1,90 @@
+#include "tests/unit/machine.h"
+
+#include <cstring>
+
+#include "frontend/isa/assembler.h"
+#include "frontend/ptx/module.h"
+#include "sim/exec/module_variables.h"
+#include "sim/tools/profiled_run.h"
+#include "support/io.h"
+
+namespace softwarp::test {
+
+Machine::Machine(const std::vector<std::string>& device_settings)
+    : device_(device::load_profile("toy", device_settings)),
+      base_(space_.allocate({.size = kBytes}).value_or(memory::Allocation{}).address) {}
+
+std::vector<int32_t> Machine::words(size_t count, size_t first) const {
+  const std::span<int32_t> range = memory().subspan(first, count);
+  return {range.begin(), range.end()};
+}
+
+Outcome Machine::run_isa(const std::string& source, ir::Dim3 grid, ir::Dim3 block) {
+  program =
+      std::make_shared<exec::Program>(isa::assemble({"test.asm", "test", source})[0].kernel, nullptr, simd);
+  return run(grid, block);
+}
+
+Outcome Machine::run_module(const std::string& module, ir::Dim3 grid, ir::Dim3 block) {
+  const auto code = ptx::read_module({".version 9.0 .target sm_90 .address_size 64 " + module});
+  exec::ModuleVariables variables(*code, space_);
+  program = std::make_shared<exec::Program>(
+      code->kernel("k"), [&](uint64_t id) { return variables.address_of(id, 0); }, simd);
+  return run(grid, block);
+}
+
+Outcome Machine::run_ptx(const std::string& body, ir::Dim3 grid, ir::Dim3 block,
+                         const std::string& declarations) {
+  return run_module(
+      declarations +
+          ".visible .entry k(.param .u64 memory) {"
+          ".reg .pred %p<20>; .reg .b16 %h<20>; .reg .b32 %r<20>; .reg .b64 %d<20>, %base, %own;"
+          "ld.param.u64 %base, [memory]; mad.lo.u32 %r0, %ctaid.x, %ntid.x, %tid.x; mad.wide.u32 %own, %r0, "
+          "4, %base;" +
+          body + "}",
+      grid, block);
+}
+
+Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
+  exec::HostServices services(space_, 0);
+  exec::Launch launch;
+  launch.program = program;
+  launch.device = &device_;
+  launch.memory = &space_;
+  launch.services = &services;
+  launch.grid = grid;
+  launch.block = block;
+  launch.flat_memory = base_;
+  launch.timeout_seconds = timeout_seconds;
+  launch.parameters.resize(launch.kernel().parameter_size);
+  for (const ir::Parameter& parameter : launch.kernel().parameters) {
+    if (parameter.size == sizeof base_)
+      std::memcpy(&launch.parameters[parameter.offset], &base_, sizeof base_);
+  }
+  timeline = {};
+  tools::ProfiledRun profiled(launch, {threads, timed, max_cycles, &timeline});
+  profiled.execution().run_to_end(threads);
+  return {profiled.execution().fault(), profiled.profile()};
+}
+
+std::vector<exec::SimdLevel> simd_levels() {
+  std::vector<exec::SimdLevel> levels = {exec::SimdLevel::Portable, exec::SimdLevel::Avx2,
+                                         exec::SimdLevel::Avx512};
+  std::erase_if(levels, [](exec::SimdLevel level) { return level > exec::host_simd_level(); });
+  return levels;
+}
+
+std::string kernel_source(const std::string& name) {
+  return read_file(SOURCE_DIR "/kernels/" + name + ".asm");
+}
+
+std::string input_error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace softwarp::test

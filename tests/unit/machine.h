@@ -1,0 +1,70 @@
+// Runs kernels inside the test's own process.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/exec/fault.h"
+#include "sim/exec/launch.h"
+#include "sim/report/profile.h"
+#include "sim/timing/timeline.h"
+
+namespace softwarp::test {
+
+struct Outcome {
+  std::optional<exec::Fault> fault;
+  report::LaunchProfile profile;
+
+  uint64_t cycles() const { return profile.timing ? profile.timing->cycles : 0; }
+  std::string message() const { return fault ? fault->what() : ""; }
+  bool failed_with(exec::Fault::Kind kind) const { return fault && fault->kind() == kind; }
+};
+
+// A toy device with 2 MiB of zeroed global memory.
+class Machine {
+ public:
+  static constexpr size_t kBytes = memory::AddressSpace::kPageSize;
+
+  explicit Machine(const std::vector<std::string>& device_settings = {});
+
+  // Every pointer or 64-bit parameter gets the address of the memory.
+  Outcome run_isa(const std::string& source, ir::Dim3 grid = {}, ir::Dim3 block = {});
+  // `module` needs no header, and has a kernel called k.
+  Outcome run_module(const std::string& module, ir::Dim3 grid = {}, ir::Dim3 block = {});
+  // The body of a kernel with registers %p, %h, %r and %d (predicates and 16, 32 and 64 bits). %r0 is the
+  // thread's index in the grid, %base the memory's address and %own the address of word %r0.
+  Outcome run_ptx(const std::string& body, ir::Dim3 grid = {}, ir::Dim3 block = {},
+                  const std::string& declarations = "");
+
+  template <class T = int32_t>
+  std::span<T> memory() const {
+    return {reinterpret_cast<T*>(space_.backing_of(base_)), kBytes / sizeof(T)};
+  }
+  std::vector<int32_t> words(size_t count, size_t first = 0) const;
+
+  bool timed = false;
+  unsigned threads = 1;
+  uint64_t max_cycles = 0;
+  double timeout_seconds = 60;
+  exec::SimdLevel simd = exec::host_simd_level();
+  timing::Timeline timeline;
+  std::shared_ptr<const exec::Program> program;  // the last one run
+
+ private:
+  Outcome run(ir::Dim3 grid, ir::Dim3 block);
+
+  device::Profile device_;
+  memory::AddressSpace space_{kBytes};
+  uint64_t base_;
+};
+
+// The levels that this host can run.
+std::vector<exec::SimdLevel> simd_levels();
+std::string kernel_source(const std::string& name);
+
+// The message of the InputError that `action` throws, or "" if it throws none.
+std::string input_error_of(const std::function<void()>& action);
+
+}  // namespace softwarp::test
