@@ -6,6 +6,7 @@ export LC_ALL=C
 softwarp=$1 folder=$2
 shift 2
 cores=$(nproc)
+rounds=${BENCH_ROUNDS:-3}
 
 # Prints the device's and the host's seconds.
 seconds() {
@@ -16,21 +17,31 @@ warp_instructions() {
   "$softwarp" profile --no-timing "$folder/$1" --time 2>&1 | awk '/^  warp instructions:/ { count = $3 } END { print count }'
 }
 
+# One thread and all threads take turns, so that a busy spell on the machine does not hit just one of them.
+best_times() {
+  local round one all
+  for ((round = 0; round < rounds; round++)); do
+    one=$(seconds "$1" 1) && all=$(seconds "$1" "$cores") || return
+    echo "$one $all"
+  done | awk '{ for (i = 1; i <= 4; i++) if (NR == 1 || $i < best[i]) best[i] = $i }
+              END { print best[1], best[2], best[3], best[4] }'
+}
+
 for name in "$@"; do
-  one=$(seconds "$name" 1)
-  all=$(seconds "$name" "$cores")
-  echo "$name $(warp_instructions "$name") $one $all"
+  count=$(warp_instructions "$name")
+  times=$(best_times "$name")
+  echo "$name $count $times"
 done | awk -v cores="$cores" '
   BEGIN {
-    printf "%-16s%13s%12s%13s%20s%18s\n", "on " cores " cores", "softwarp, ms", "native, ms", "over native",
-           "M warp inst/s/core", "speed-up over 1"
+    printf "%-16s%13s%12s%13s%20s%10s%17s\n", "on " cores " cores", "softwarp, ms", "native, ms", "over native",
+           "M warp inst/s/core", "speed-up", "native speed-up"
   }
   {
-    ratio = $5 / $6; rate = $2 / $3 / 1e6; speedup = $3 / $5
-    printf "%-16s%13.1f%12.1f%12.1fx%20.0f%17.2fx\n", $1, $5 * 1000, $6 * 1000, ratio, rate, speedup
-    ratios += log(ratio); rates += log(rate); speedups += log(speedup)
+    ratio = $5 / $6; rate = $2 / $3 / 1e6
+    printf "%-16s%13.1f%12.1f%12.1fx%20.0f%9.2fx%16.2fx\n", $1, $5 * 1000, $6 * 1000, ratio, rate, $3 / $5, $4 / $6
+    ratios += log(ratio); rates += log(rate)
   }
-  END { printf "%-41s%12.1fx%20.0f%17.2fx\n", "geometric mean", exp(ratios / NR), exp(rates / NR), exp(speedups / NR) }'
+  END { printf "%-41s%12.1fx%20.0f\n", "geometric mean", exp(ratios / NR), exp(rates / NR) }'
 
 "$folder/overhead" "$softwarp" run "$folder/vector_add"
 "$softwarp" run "$folder/overhead"

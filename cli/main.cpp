@@ -132,11 +132,13 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   RunOptions run_options;
+  RunOptions profile_options;
+  profile_options.profile = true;
   const CLI::App* run = add_program_command(app, "run", "Run a CUDA program", run_options);
   CLI::App* profile =
-      add_program_command(app, "profile", "Run it, and report each launch's statistics", run_options);
-  profile->add_option("--json", run_options.json, "Write them as a profile")->type_name("FILE");
-  profile->add_flag("--no-timing", run_options.no_timing, "Count instructions only, on all cores");
+      add_program_command(app, "profile", "Run it, and report each launch's statistics", profile_options);
+  profile->add_option("--json", profile_options.json, "Write them as a profile")->type_name("FILE");
+  profile->add_flag("--no-timing", profile_options.no_timing, "Count instructions only, on all cores");
   KernelOptions kernel_options;
   const CLI::App* kernel = add_kernel_command(app, kernel_options);
   std::string device_name;
@@ -146,7 +148,8 @@ int dispatch(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
-    if (run->parsed() || profile->parsed()) run_options.command = program_of(run->parsed() ? *run : *profile);
+    if (run->parsed()) run_options.command = program_of(*run);
+    if (profile->parsed()) profile_options.command = program_of(*profile);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
@@ -162,9 +165,9 @@ int dispatch(int argc, char** argv) {
     inherit_overrides(kernel_options);
     return run_kernel(kernel_options);
   }
-  inherit_overrides(run_options);
-  run_options.profile = profile->parsed();
-  return run_program(run_options);
+  RunOptions& options = profile->parsed() ? profile_options : run_options;
+  inherit_overrides(options);
+  return run_program(options);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct CallConfiguration {
 
 // A stack, since the arguments of one <<<>>> may launch another. It has no destructor, so static
 // destructors can still launch.
-thread_local std::array<CallConfiguration, 32> configurations;
+thread_local constinit std::array<CallConfiguration, 32> configurations;
 thread_local size_t configuration_count = 0;
 
 ir::Dim3 to_dim3(dim3 size) { return {size.x, size.y, size.z}; }

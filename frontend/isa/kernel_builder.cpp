@@ -193,11 +193,12 @@ Operand KernelBuilder::read_operand(char kind, const OperandSyntax& syntax, std:
     shown += text(" {}", label->second.index);
     return Operand::label(label->second.index);
   }
-  const bool is_register = register_number(word.text).has_value();
-  if (kind == 'd' && !is_register)
+  const std::optional<int64_t> number = register_number(word.text);
+  if (kind == 'd' && !number)
     throw SourceError(word, text("the destination must be a register such as R1, not '{}'", word.text));
   if (const auto variable = find_variable(word)) {
-    shown += " " + (is_register ? upper_case(single_word(syntax).text) : single_word(syntax).text);
+    const std::string& name = single_word(syntax).text;
+    shown += number ? text(" R{}", *number) : " " + name;
     return *variable;
   }
   if (!constants_.find(word)) {

@@ -20,6 +20,8 @@ Type element_of(Type type) {
   return type == Type::BF16x2 ? Type::BF16 : type;
 }
 
+bool is_half(Type type) { return type == Type::F16 || type == Type::BF16; }
+
 // What `set` writes for true, in one element of its result.
 uint64_t truth_in(Type type) {
   switch (element_of(type)) {
@@ -123,8 +125,7 @@ class Legalizer {
   size_t expand_setp(const Instruction& setp) {
     const bool packed = element_of(setp.type) != setp.type;
     const bool has_second = setp.dests.size() > 1 && !setp.dests[1].is(Kind::None);
-    if (!has_second && setp.sources.size() == 2 &&
-        !(ir::is_float(setp.type) && ir::size_of(element_of(setp.type)) == 2)) {
+    if (!has_second && setp.sources.size() == 2 && !is_half(element_of(setp.type))) {
       return write(setp.dests[0], setp, setp.sources);
     }
     const Operand first = compare(setp, setp.type, 0);
@@ -160,9 +161,9 @@ class Legalizer {
   // Compares one element of the instruction's first two sources. Halves are compared as floats.
   Operand compare(const Instruction& instruction, Type type, unsigned index) {
     const Type element = element_of(type);
-    const bool is_half = element == Type::F16 || element == Type::BF16;
+
     const auto input = [&](Operand value) {
-      if (!is_half) return value;
+      if (!is_half(element)) return value;
       if (index == 1) value = compute({Opcode::Shr, Type::U32}, {value, Operand::immediate(16, Type::U32)});
       if (instruction.has(Modifier::Ftz)) {
         value = compute({.opcode = Opcode::FAdd, .type = element, .modifiers = {Modifier::Ftz}},
@@ -170,9 +171,10 @@ class Legalizer {
       }
       return compute({Opcode::Cvt, Type::F32, element}, {value});
     };
-    return compute(
-        {.opcode = Opcode::Setp, .type = is_half ? Type::F32 : type, .modifiers = instruction.modifiers},
-        {input(instruction.sources[0]), input(instruction.sources[1])}, Type::Pred);
+    return compute({.opcode = Opcode::Setp,
+                    .type = is_half(element) ? Type::F32 : type,
+                    .modifiers = instruction.modifiers},
+                   {input(instruction.sources[0]), input(instruction.sources[1])}, Type::Pred);
   }
 
   // Applies the instruction's .and, .or or .xor, with its last source.

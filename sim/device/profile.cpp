@@ -137,8 +137,8 @@ class Loader {
       profile_.product = value;
     } else if (key == "compute_capability") {
       const double tenths = parse_real(value).value_or(0) * 10;
-      if (!(tenths >= 10 && tenths < 1000) || std::abs(tenths - std::round(tenths)) > 1e-9)
-        reject("a version such as 8.6");
+      const bool is_version = tenths >= 10 && tenths < 1000 && std::abs(tenths - std::round(tenths)) < 1e-9;
+      if (!is_version) reject("a version such as 8.6");
       profile_.architecture = static_cast<int>(std::lround(tenths));
     } else if (key == "scheduler") {
       if (value != "round-robin" && value != "greedy") reject("round-robin or greedy");

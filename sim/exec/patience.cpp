@@ -12,7 +12,6 @@ using ir::Opcode;
 
 constexpr int32_t kCostOfSpinning = kPatience / 2;
 constexpr int32_t kCostOfPolling = kPatience / 128;
-constexpr int32_t kCostOfCalling = kPatience / 4096;  // the callee may poll
 constexpr int32_t kCostOfComputing = 1;
 
 bool polls(const ir::Instruction& instruction, const std::vector<ir::LiveRange>& ranges) {
@@ -55,11 +54,12 @@ bool only_waits(std::span<const ir::Instruction> loop) {
 std::vector<int32_t> find_impatience(const ir::Function& function, const std::vector<ir::LiveRange>& ranges) {
   std::vector<int32_t> costs(function.code.size());
   int64_t last_poll = -1;
-  int64_t last_call = -1;
+
   for (uint32_t i = 0; i < function.code.size(); ++i) {
     const ir::Instruction& instruction = function.code[i];
     if (polls(instruction, ranges)) last_poll = i;
-    if (instruction.opcode == Opcode::Call) last_call = i;
+    // The loop around a poll may be in a caller, as in every debug build.
+    if (instruction.opcode == Opcode::Return && last_poll >= 0) costs[i] = kCostOfPolling;
 
     uint32_t start = i + 1;
     for (const ir::Operand& source : instruction.sources) {
@@ -68,10 +68,8 @@ std::vector<int32_t> find_impatience(const ir::Function& function, const std::ve
     if (start > i) continue;
     if (only_waits(std::span(function.code).subspan(start, i + 1 - start))) {
       costs[i] = kCostOfSpinning;
-    } else if (last_poll >= start) {
-      costs[i] = kCostOfPolling;
     } else {
-      costs[i] = last_call >= start ? kCostOfCalling : kCostOfComputing;
+      costs[i] = last_poll >= start ? kCostOfPolling : kCostOfComputing;
     }
   }
   return costs;

@@ -13,7 +13,7 @@ constexpr int32_t kPatience = 1 << 20;
 // For lanes let past a reconvergence point: enough to leave a critical section, not to run far ahead.
 constexpr int32_t kBriefPatience = 1 << 12;
 
-// The cost of each instruction of the function; 0 for all but backward branches.
+// The cost of each instruction of the function; 0 for all but backward branches and some returns.
 std::vector<int32_t> find_impatience(const ir::Function& function, const std::vector<ir::LiveRange>& ranges);
 
 }  // namespace softwarp::exec

@@ -13,6 +13,8 @@
 
 namespace softwarp::exec {
 
+constexpr int32_t kMostBriefCalls = 256;
+
 Warp::Warp(Block& block, unsigned index, Observer* observer)
     : memory_(block.launch().memory),
       shared_(block.shared_memory()),
@@ -119,8 +121,7 @@ Warp::Status Warp::run(int64_t& budget) {
     observer_ ? run_turn<true>(budget) : run_turn<false>(budget);
     if (turn_.path.op) continue;
     if (turn_is_brief_) {
-      turn_is_brief_ = false;
-      patience_ = kPatience;
+      continue_brief_turn();
     } else if (patience_ < 0) {
       return give_way();
     }
@@ -140,8 +141,19 @@ Warp::Status Warp::give_way() {
   }
   begin_turn(paths_.take_one_of(starving));
   turn_is_brief_ = true;
+  brief_calls_left_ = kMostBriefCalls;
   patience_ = kBriefPatience;
   return Status::Switched;
+}
+
+// A critical section may make calls. Anything else that ends a turn ends the brief one for good.
+void Warp::continue_brief_turn() {
+  const bool changed_frame = std::ranges::any_of(paths_.all(), [&](const Path& path) {
+    return path.lanes == active() && path.frame != &frame() && path.state == Path::State::Ready;
+  });
+  turn_is_brief_ = changed_frame && --brief_calls_left_ > 0;
+  patience_ = turn_is_brief_ ? kBriefPatience : kPatience;
+  if (turn_is_brief_) begin_turn(paths_.take_one_of(active()));
 }
 
 // Collectives meet by kind and member mask, wherever in the code each lane executes one.

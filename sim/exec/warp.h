@@ -85,6 +85,7 @@ class Warp {
   void run_turn(int64_t& budget);
   void begin_turn(const Turn& turn);
   Status give_way();
+  void continue_brief_turn();
   void complete_collectives();
   void arrive_at_barrier();
   void enter(const Path& path) { banks_[0] = path.frame->registers.data(); }
@@ -100,6 +101,7 @@ class Warp {
   CallStack stack_;
   LaneMask recently_run_ = 0;  // since the warp last yielded
   LaneMask spinning_ = 0;      // the lanes that last ran out of patience
+  int32_t brief_calls_left_ = 0;
   bool turn_is_brief_ = false;
   bool can_run_ = false;
 

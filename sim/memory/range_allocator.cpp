@@ -22,10 +22,12 @@ Range RangeAllocator::release(Range range) {
     range.end = after->second;
     remove_free({after->first, after->second});
   }
-  if (auto before = end_by_begin_.lower_bound(range.begin);
-      before != end_by_begin_.begin() && (--before)->second == range.begin) {
-    range.begin = before->first;
-    remove_free({before->first, before->second});
+  if (const auto next = end_by_begin_.lower_bound(range.begin); next != end_by_begin_.begin()) {
+    const auto [begin, end] = *std::prev(next);
+    if (end == range.begin) {
+      range.begin = begin;
+      remove_free({begin, end});
+    }
   }
   add_free(range);
   return range;

@@ -47,9 +47,9 @@ int main() {
   CK(second);
 
   std::vector<std::string> got, want;
-  std::rewind(captured);
-  while (std::fgets(line, sizeof line, captured)) got.push_back(line);
-#define WANT(...) (std::snprintf(line, sizeof line, __VA_ARGS__), want.push_back(line))
+  EQ(std::fseek(captured, 0, SEEK_SET), 0);
+  while (std::fgets(line, sizeof line, captured)) got.emplace_back(line);
+#define WANT(...) (std::snprintf(line, sizeof line, __VA_ARGS__), want.emplace_back(line))
   WANT(INTEGERS), WANT(FLOATS), WANT(STRINGS);
   for (int depth = 0; depth < n; depth++) WANT(NESTED);
   WANT("no arguments\n");

@@ -62,6 +62,7 @@ int main() {
 
   u32* each = device_zeros<u32>(4);
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (u32 id = 0; id < 4; id++) threads.emplace_back(worker, id + 1, each + id);
   for (auto& t : threads) t.join();
   auto got = to_host(each, 4);

@@ -3,13 +3,15 @@
 #include "check.h"
 
 constexpr int N = 100, BLOCKS = 3;
-__device__ int flat_id() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__device__ int flat_id() {
+  return (int)((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
+}
 
 __global__ void fold(const u32* in, u32* out) {
   __shared__ u32 s[N];
   int t = flat_id();
   u32 mine = s[t] = in[blockIdx.x * N + t];
-  int odd = __syncthreads_count(mine & 1);
+  int odd = __syncthreads_count((int)(mine & 1));
   int all = __syncthreads_and(t < N), none = __syncthreads_and(t != 99), one = __syncthreads_or(t == 97);
   for (int live = N; live > 1;) {
     int half = (live + 1) / 2;
@@ -50,7 +52,7 @@ int main() {
   for (int b = 0; b < BLOCKS; b++) {
     std::vector<u32> s(in.begin() + b * N, in.begin() + (b + 1) * N);
     int odd = 0;
-    for (u32 x : s) odd += x & 1;
+    for (u32 x : s) odd += (int)(x & 1);
     for (int live = N; live > 1; live = (live + 1) / 2)
       for (int t = 0, half = (live + 1) / 2; t + half < live; t++) s[t] = s[t] * 3 + s[t + half];
     EQ_AT(b, got[b * 3], s[0]);

@@ -19,7 +19,7 @@ __device__ void all_ops(double a, double b, double c, double* o) {
 }
 template <class T>
 __global__ void compute(const T* in, T* out) {
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  u32 i = blockIdx.x * blockDim.x + threadIdx.x;
   all_ops(in[3 * i], in[3 * i + 1], in[3 * i + 2], out + i * RESULTS);
 }
 

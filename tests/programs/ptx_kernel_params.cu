@@ -22,7 +22,7 @@ constexpr int FIELDS = 13, THREADS = 4;
 
 __global__ void unpack(signed char c, double d, Three three, short s, Empty, Padded p, bool flag, Aligned a,
                        unsigned char u, float4 f, Table table, s64* out) {
-  int t = threadIdx.x;
+  int t = (int)threadIdx.x;
   table.v[t * 200] += 1000000;
   __syncthreads();
   s64* o = out + t * FIELDS;
@@ -56,7 +56,7 @@ int main() {
   for (int way = 0; way < 2; way++) {
     s64* out = device_zeros<s64>(THREADS * FIELDS);
     for (int i = 0; i < 700; i++) table.v[i] = i * 3;
-    void* args[] = {&c, &d, &three, &s, &empty, &p, &flag, &a, &u, &f, &table, &out};
+    void* args[] = {&c, &d, &three, &s, &empty, &p, &flag, &a, &u, &f, &table, (void*)&out};
     if (way == 0)
       unpack<<<1, THREADS>>>(c, d, three, s, empty, p, flag, a, u, f, table, out);
     else

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#define MPFR_USE_NO_MACRO  // its macros would outlive our temporaries
 #include <mpfr.h>
 
 #include "support/text.h"

@@ -95,6 +95,7 @@ const Op* call(const Op* op, Warp& warp, LaneMask lanes) {
 const Op* return_to_caller(const Op* op, Warp& warp, LaneMask lanes) {
   Frame& frame = warp.frame();
   Frame& caller = *frame.caller;
+  warp.spend_patience(op->impatience);
   pass_values(warp, lanes, frame, frame.routine->function->signature.results, caller,
               call_signature(caller, frame.call).results);
   warp.suspend(op, lanes);
