@@ -51,7 +51,7 @@ function(add_self_checking name source)
 endfunction()
 
 foreach(name api_concurrency api_device_printf api_error_codes api_memory api_streams_events
-             ptx_early_exit_barrier ptx_float_rounding ptx_kernel_params ptx_warp_spinlock)
+             ptx_early_exit_barrier ptx_float_rounding ptx_kernel_params ptx_libraries ptx_warp_spinlock)
   add_self_checking(${name} ${name})
 endforeach()
 add_self_checking(api_concurrency_per_thread api_concurrency --default-stream per-thread -rdc=true -arch=sm_80)

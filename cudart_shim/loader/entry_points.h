@@ -11,5 +11,4 @@ struct EntryPoint {
 }  // namespace softwarp
 
 // Sorted by name. The one after the last has a null name.
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): its length is known only where it is generated.
 extern "C" [[gnu::visibility("default")]] const softwarp::EntryPoint softwarp_runtime_13[];

@@ -79,7 +79,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
 
 cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned flags) {
   return api([&] {
-    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    require(size != 0 && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
     allocate(devPtr, size, Kind::Managed, flags);
   });
 }

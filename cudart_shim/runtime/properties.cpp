@@ -9,32 +9,9 @@ namespace {
 
 int narrow(int64_t value) { return static_cast<int>(value); }
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): the toolkit's structure has them.
 template <size_t kSize>
 void assign(int (&field)[kSize], const std::array<int, kSize>& values) {
   std::ranges::copy(values, field);
-}
-
-// "Technical Specifications per Compute Capability" in the CUDA Programming Guide, for 7.5 and later.
-void add_texture_limits(cudaDeviceProp& p) {
-  p.textureAlignment = p.surfaceAlignment = 512;
-  p.texturePitchAlignment = 32;
-  p.maxTexture1D = 131072;
-  p.maxTexture1DMipmap = p.maxTextureCubemap = p.maxSurface1D = p.maxSurfaceCubemap = 32768;
-  assign(p.maxTexture2D, {131072, 65536});
-  assign(p.maxTexture2DMipmap, {32768, 32768});
-  assign(p.maxTexture2DLinear, {131072, 65000, 2097120});
-  assign(p.maxTexture2DGather, {32768, 32768});
-  assign(p.maxTexture3D, {16384, 16384, 16384});
-  assign(p.maxTexture3DAlt, {8192, 8192, 32768});
-  assign(p.maxTexture1DLayered, {32768, 2048});
-  assign(p.maxTexture2DLayered, {32768, 32768, 2048});
-  assign(p.maxTextureCubemapLayered, {32768, 2046});
-  assign(p.maxSurface2D, {131072, 65536});
-  assign(p.maxSurface3D, {16384, 16384, 16384});
-  assign(p.maxSurface1DLayered, {32768, 2048});
-  assign(p.maxSurface2DLayered, {32768, 32768, 2048});
-  assign(p.maxSurfaceCubemapLayered, {32768, 2046});
 }
 
 // A feature that softwarp lacks reads as absent, whatever the real card has.
@@ -65,7 +42,6 @@ cudaDeviceProp properties_of(int ordinal) {
   p.maxBlocksPerMultiProcessor = narrow(profile.blocks_per_sm);
   assign(p.maxThreadsDim, {exec::kLargestBlock.x, exec::kLargestBlock.y, exec::kLargestBlock.z});
   assign(p.maxGridSize, {exec::kLargestGrid.x, exec::kLargestGrid.y, exec::kLargestGrid.z});
-  add_texture_limits(p);
 
   p.asyncEngineCount = 2;
   p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = p.unifiedAddressing =

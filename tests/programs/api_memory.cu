@@ -25,6 +25,7 @@ static void shared_with_the_host() {
   int* managed = nullptr;
   int* pinned = nullptr;
   int own[4];
+  EQ(cudaMallocManaged(&managed, 0), cudaErrorInvalidValue);
   CK(cudaMallocManaged(&managed, sizeof own));
   CK(cudaMallocHost(&pinned, sizeof own));
   CK(cudaHostRegister(own, sizeof own, cudaHostRegisterMapped));
