@@ -19,7 +19,7 @@ struct Arrival {
 };
 
 // The storage is reused: `start` turns it into any block of the grid.
-class Block {
+class alignas(kCacheLine) Block {
  public:
   static constexpr uint32_t kBarriers = 16;
 

@@ -43,7 +43,6 @@ void CallStack::leave(Frame& frame, LaneMask lanes) {
 
 // Threads hold offsets, never host addresses, so their memory can move.
 void CallStack::grow_local_memory(uint32_t size) {
-  constexpr uint32_t kCacheLine = 64;
   // An odd number of lines keeps the lanes from competing for one set of the host's cache.
   const uint32_t stride = round_up(std::max(size, 2 * local_stride_), kCacheLine) | kCacheLine;
   RowBuffer grown(size_t{stride} * kLanes);

@@ -9,7 +9,7 @@
 namespace softwarp::exec {
 
 // One call, made together by some lanes. Diverged lanes make their own, so frames form a tree.
-struct Frame {
+struct alignas(kCacheLine) Frame {
   const Routine* routine = nullptr;
   Frame* caller = nullptr;
   const Op* call = nullptr;  // in the caller

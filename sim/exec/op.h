@@ -16,6 +16,9 @@ constexpr unsigned kLanes = 32;
 using LaneMask = uint32_t;
 constexpr LaneMask kAllLanes = ~LaneMask{0};
 
+// State that a host thread writes all the time keeps to lines of its own.
+constexpr size_t kCacheLine = 64;
+
 // Where an operand's row is: a byte offset into the running frame's registers or, with kConstantSlot set,
 // into the program's constants. A predicate's row is one LaneMask.
 using Slot = uint32_t;
@@ -53,7 +56,7 @@ class RowBuffer {
   size_t size() const { return size_; }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
+  static constexpr std::align_val_t kAlignment{kCacheLine};
   struct Free {
     void operator()(std::byte* bytes) const { ::operator delete(bytes, kAlignment); }
   };

@@ -31,6 +31,8 @@ struct Turn {
 // still merge afterwards.
 class PathSet {
  public:
+  PathSet() { paths_.reserve(kLanes); }
+
   void clear() { paths_.clear(); }
   // Merges it with a path in the same place and state.
   void add(Path path) {

@@ -22,7 +22,7 @@ struct Window {
   }
 };
 
-class Warp {
+class alignas(kCacheLine) Warp {
  public:
   enum class Status : uint8_t {
     Running,   // it used up its budget
