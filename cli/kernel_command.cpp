@@ -121,7 +121,7 @@ int run_kernel(const KernelOptions& options) {
   }
   if (!options.json.empty()) check_writable(options.json);
 
-  memory::AddressSpace memory(2 * FlatMemory::kWords * 4);
+  memory::AddressSpace memory(FlatMemory::kWords * 4);  // with as much again to spare, for PTX variables
   FlatMemory flat(memory);
   for (const std::string& option : options.writes) flat.write(option);
   std::vector<FlatMemory::Read> reads(options.reads.size());

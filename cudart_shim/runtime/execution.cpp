@@ -18,6 +18,7 @@ struct CallConfiguration {
 
 // A stack, since the arguments of one <<<>>> may launch another. It has no destructor, so static
 // destructors can still launch.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): constinit, though dim3 does not say noexcept
 thread_local constinit std::array<CallConfiguration, 32> configurations;
 thread_local size_t configuration_count = 0;
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint64_t kPageSize = AddressSpace::kPageSize;
 // Left unmapped at both ends of a window, so that running off one does not land in another.
-constexpr uint64_t kMargin = uint64_t{1} << 30;
+constexpr uint64_t kMargin = 64 << 20;
 
 uint64_t reservation_size(uint64_t window_size) { return (3 * window_size) + kPageSize; }
 

@@ -1,5 +1,7 @@
 // Makes the mistake that its argument names, and prints the errors that follow.
 #include <cuda_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cassert>
 #include <cstdio>
@@ -40,6 +42,7 @@ int main(int argc, char** argv) {
   if (mistake == "assert") insist<<<1, 32>>>(31);
   if (mistake == "unsupported") cudaIpcCloseMemHandle(memory), cudaIpcCloseMemHandle(memory);
   if (mistake == "dereference") *static_cast<volatile int*>(memory) = 1;
+  if (mistake == "fork" && fork() != 0) return wait(nullptr) < 0 ? 1 : 0;
   if (mistake == "device") {
     cudaDeviceProp properties;
     int count = 0;

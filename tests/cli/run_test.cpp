@@ -150,6 +150,19 @@ TEST(BadInput, RefusedCallsLeaveTheDeviceUsable) {
   }
 }
 
+TEST(BadInput, AForkedChildGetsAnErrorInsteadOfHanging) {
+  const Finished finished = shell("softwarp run $PROGRAMS/faults fork");
+  EXPECT_EQ(finished.out, "cudaSuccess cudaErrorInitializationError cudaErrorInitializationError\n");
+  EXPECT_THAT(finished.err, HasSubstr("after fork()"));
+}
+
+TEST(BadInput, ALimitOnAddressesIsExplainedAndCanBeMet) {
+  const std::string limit = "ulimit -v 4000000; ";
+  EXPECT_THAT(shell(limit + "softwarp run $PROGRAMS/faults none").err, HasSubstr("--set memory_bytes=N"));
+  expect_quiet_success(limit + "softwarp run --threads 2 --set memory_bytes=200000000 $PROGRAMS/faults none");
+  EXPECT_EQ(shell(limit + "softwarp kernel $SOURCE/kernels/divergence.asm --read 3:1").out, "10\n");
+}
+
 TEST(BadInput, AStrippedStaticProgramIsToldHowToRebuild) {
   for (const std::string way : {"softwarp run", "LD_PRELOAD=$LIB/libcudart.so.13"}) {
     const Finished finished = shell(text("strip $PROGRAMS/faults -o app && {} ./app none", way));
