@@ -56,14 +56,7 @@ void Copy::stage() {
 }
 
 void Fill::perform() const {
-  for_each_row(extent, [&](uint64_t y, uint64_t z) {
-    std::byte* row = to.row(y, z);
-    if (value_size == 1) {
-      std::memset(row, static_cast<int>(value), extent.width);
-      return;
-    }
-    for (uint64_t x = 0; x < extent.width; x += value_size) std::memcpy(row + x, &value, value_size);
-  });
+  for_each_row(extent, [&](uint64_t y, uint64_t z) { std::memset(to.row(y, z), value, extent.width); });
 }
 
 }  // namespace softwarp::core

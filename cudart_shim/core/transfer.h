@@ -52,8 +52,7 @@ struct Copy {
 struct Fill {
   Region to;
   Extent extent;
-  uint32_t value = 0;
-  uint32_t value_size = 1;
+  int value = 0;  // its low byte, as for memset
 
   void perform() const;
 };

@@ -79,9 +79,8 @@ core::Copy make_copy_from_symbol(void* to, const void* symbol, size_t bytes, siz
   return make_copy({number_of(to)}, {address_in_symbol(symbol, bytes, offset)}, {bytes}, kind);
 }
 
-core::Fill make_fill(const core::Layout& to, const core::Extent& extent, uint32_t value,
-                     uint32_t value_size) {
-  return {locate(to, extent, true, "destination of a memset"), extent, value, value_size};
+core::Fill make_fill(const core::Layout& to, const core::Extent& extent, int value) {
+  return {locate(to, extent, true, "destination of a memset"), extent, value};
 }
 
 extern "C" {

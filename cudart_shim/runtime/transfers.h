@@ -13,8 +13,7 @@ core::Copy make_copy_to_symbol(const void* symbol, const void* from, size_t byte
                                cudaMemcpyKind kind);
 core::Copy make_copy_from_symbol(void* to, const void* symbol, size_t bytes, size_t offset,
                                  cudaMemcpyKind kind);
-core::Fill make_fill(const core::Layout& to, const core::Extent& extent, uint32_t value,
-                     uint32_t value_size = 1);
+core::Fill make_fill(const core::Layout& to, const core::Extent& extent, int value);
 
 // These run an entry point's body: `make` returns the transfer.
 template <class Make>
