@@ -1,7 +1,7 @@
 softwarp_case(ptx_int128_divide)
 softwarp_case(ptx_nan_widening)
 
-add_executable(folding folding.cpp folding_differences.cpp ptx_forms.cpp stored_constants.cpp)
+add_executable(folding folding.cpp folding_differences.cpp form_kernels.cpp ptx_forms.cpp stored_constants.cpp)
 add_executable(expansions expansions.cpp host_answers.cpp)
 foreach(oracle folding expansions)
   target_link_libraries(${oracle} PRIVATE softwarp_support external::cuda_headers cuda)

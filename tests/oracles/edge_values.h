@@ -1,4 +1,5 @@
 // Random bit patterns that favour the values at which arithmetic changes its behaviour.
+// The answers recorded on a card depend on these draws, so they must stay as they are.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,8 @@ inline uint64_t one_of(std::initializer_list<uint64_t> choices, std::mt19937_64&
 }
 
 inline uint64_t edge_integer(unsigned width, std::mt19937_64& random) {
-  const uint64_t near_power = (uint64_t{1} << (random() % width)) + (random() % 3) - 1;
+  const uint64_t power = uint64_t{1} << (random() % width);
+  const uint64_t near_power = power + (random() % 3) - 1;
   uint64_t bytes = 0;
   for (int i = 0; i < 8; ++i) bytes = bytes << 8 | one_of({0, 1, 0x7f, 0x80, 0xff, random() & 0xff}, random);
   const uint64_t value =
@@ -27,8 +29,10 @@ inline uint64_t edge_float(int exponent_bits, int fraction_bits, std::mt19937_64
   const uint64_t top = (uint64_t{1} << exponent_bits) - 1;
   const uint64_t one = top / 2;
   // Where the integer types and the narrower floats end.
-  const uint64_t limit = one + one_of({7, 8, 15, 16, 31, 32, 63, 64, 127, 128}, random) - (random() % 2);
-  const uint64_t least = one - one_of({6, 9, 14, 24, 126, 126, 133, 149}, random) - (random() % 2);
+  uint64_t limit = one + one_of({7, 8, 15, 16, 31, 32, 63, 64, 127, 128}, random);
+  limit -= random() % 2;
+  uint64_t least = one - one_of({6, 9, 14, 24, 126, 126, 133, 149}, random);
+  least -= random() % 2;
   const uint64_t exponent =
       top & one_of({0, 1, top, top - 1, one, one - 1, one + (random() % 4), one - (random() % 14),
                     one + (random() % 66), limit, least, random()},
