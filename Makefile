@@ -1,9 +1,10 @@
 # Shortcuts over the CMake build. Each one installs and builds what it needs first.
-#   make test    runs all tests            make NAME   runs benchmarks/NAME.cu, as in `make nbody`
+#   make test    runs all tests            make NAME   runs a benchmark or an example, as in `make nbody`
 #   make bench   measures speed            make lint   checks formatting and runs clang-tidy
 #   make package makes a tarball and a Debian package
 # docs/installing.md lists them all.
-BENCHMARKS := $(basename $(notdir $(wildcard benchmarks/*.cu benchmarks/*.cpp)))
+BENCHMARKS := $(basename $(notdir $(wildcard $(foreach folder,benchmarks/kernels benchmarks/applications benchmarks/tensor \
+  benchmarks/load examples/tutorial examples/ray,$(folder)/*.cu $(folder)/*.cpp))))
 TOOLS := PATH="$(CURDIR)/.deps/env/bin:$$PATH"
 PREFIX ?= $(HOME)/.local
 

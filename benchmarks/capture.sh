@@ -25,8 +25,7 @@ echo "$header" >"$folder/all.csv"
 for run in "${runs[@]}"; do
   read -r name arguments <<<"$run"
   [ $# = 0 ] || [[ " $* " == *" $name "* ]] || continue
-  source=$here/$name.cu
-  [ -e "$source" ] || source=$here/accuracy/$name.cu
+  source=$(find "$here" "$here/../examples/tutorial" -name "$name.cu")
   nvcc -O2 -lineinfo -arch="${CAPTURE_ARCH:-native}" -std=c++17 "$source" "$here/capture/timed_launches.cu" -Xlinker "$wrapped" -o "$folder/$name"
   echo "$header" >"$folder/$name.csv"
   # shellcheck disable=SC2086

@@ -1,8 +1,8 @@
 #include "cli/compare_command.h"
 
-#include "sim/report/changes.h"
-#include "sim/report/json.h"
-#include "sim/report/measured/comparison.h"
+#include "report/text/changes.h"
+#include "report/model/json.h"
+#include "report/import/comparison.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -1,7 +1,7 @@
 #include "cli/completion.h"
 
 #include "sim/device/profile.h"
-#include "sim/tools/metrics.h"
+#include "sim/tools/profile/metrics.h"
 #include "support/text.h"
 
 namespace softwarp::cli {

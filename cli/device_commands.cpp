@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "sim/device/hierarchy.h"
-#include "sim/report/occupancy.h"
+#include "report/text/occupancy.h"
 #include "support/io.h"
 #include "support/text.h"
 

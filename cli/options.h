@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/report/outputs.h"
+#include "report/outputs.h"
 
 namespace softwarp::cli {
 

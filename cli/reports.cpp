@@ -1,6 +1,6 @@
 #include "cli/reports.h"
 
-#include "sim/tools/metrics.h"
+#include "sim/tools/profile/metrics.h"
 #include "support/io.h"
 
 namespace softwarp::cli {

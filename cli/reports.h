@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "sim/report/gate.h"
+#include "report/model/gate.h"
 
 namespace softwarp::cli {
 

@@ -28,20 +28,35 @@ function(softwarp_reuse_headers target)
   target_compile_options(${target} PRIVATE -fPIC)
 endfunction()
 
-# Files of one folder use the same templates, so compiling and linting several as one takes half the time. Names in
-# their anonymous namespaces must differ.
-function(softwarp_compile_in_batches target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+# softwarp_sources(TARGET FOLDER... [EXCEPT REGEX] [ALONE REGEX]) adds the .cpp files in and below the folders.
+# Files of one folder use the same templates, so compiling and linting them as one takes half the time. Names in their
+# anonymous namespaces must differ. Those that match ALONE are compiled by themselves.
+function(softwarp_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT;ALONE")
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
+  endif()
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" batch)
+    if(NOT arg_ALONE OR NOT source MATCHES "${arg_ALONE}")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${batch})
+    endif()
+  endforeach()
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# One static library per folder: softwarp_library(NAME SOURCES ... [USES ...] [PRIVATELY ...])
+# A static library of the current folder: softwarp_library(NAME [USES ...] [PRIVATELY ...] [EXCEPT ...] [ALONE ...])
 function(softwarp_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATELY")
-  add_library(softwarp_${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT;ALONE" "USES;PRIVATELY")
+  add_library(softwarp_${name} STATIC)
+  softwarp_sources(softwarp_${name} ${CMAKE_CURRENT_LIST_DIR} EXCEPT ${arg_EXCEPT} ALONE ${arg_ALONE})
   list(TRANSFORM arg_USES PREPEND softwarp_)
   target_link_libraries(softwarp_${name} PUBLIC softwarp_options ${arg_USES} PRIVATE ${arg_PRIVATELY})
   softwarp_reuse_headers(softwarp_${name})
-  softwarp_compile_in_batches(softwarp_${name})
 endfunction()
 
 # For what we ship: no C++ runtime to find, and no path of the machine that built it.

@@ -2,14 +2,16 @@ add_subdirectory(core)
 add_subdirectory(runtime)
 add_subdirectory(driver)
 
-# Writes entry_points.cpp and jumps.cpp into `folder`. A library also names its file of routines.
-function(generate_exports api table ours real folder)
-  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  file(GLOB templates ${here}/loader/*.cpp.in)
-  add_custom_command(OUTPUT ${folder}/entry_points.cpp ${folder}/jumps.cpp VERBATIM
-    DEPENDS ${ours} ${here}/GenerateExports.cmake ${templates} ${ARGN}
-    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DREAL=${real} -DOURS=$<TARGET_FILE:${ours}> -DAPI=${api} -DTABLE=${table}
-            -DFOLDER=${folder} -DROUTINES=${ARGN} -P ${here}/GenerateExports.cmake)
+# Writes entry_points.cpp from `template`, jumps.cpp and supported.inc into `folder`: see GenerateExports.cmake.
+function(generate_exports folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TEMPLATE;TABLE;OURS;REAL;PREFIX;LIBRARY;ROUTINES" "")
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports)
+  cmake_path(ABSOLUTE_PATH arg_TEMPLATE)
+  add_custom_command(OUTPUT ${folder}/entry_points.cpp ${folder}/jumps.cpp ${folder}/supported.inc VERBATIM
+    DEPENDS ${arg_OURS} ${here}/GenerateExports.cmake ${here}/jumps.cpp.in ${arg_TEMPLATE} ${arg_ROUTINES}
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DREAL=${arg_REAL} -DOURS=$<TARGET_FILE:${arg_OURS}> -DPREFIX=${arg_PREFIX}
+            -DTEMPLATE=${arg_TEMPLATE} -DTABLE=${arg_TABLE} -DLIBRARY=${arg_LIBRARY} -DROUTINES=${arg_ROUTINES}
+            -DFOLDER=${folder} -P ${here}/GenerateExports.cmake)
 endfunction()
 
 # Both runtimes live in the core, with the same names for functions and for structures that differ. So each is
@@ -18,7 +20,8 @@ endfunction()
 function(isolate_runtime major)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${major})
   set(archives softwarp_runtime${major})
-  generate_exports(runtime softwarp_runtime_${major} ${archives} ${CUDA${major}_RUNTIME} ${folder})
+  generate_exports(${folder} TEMPLATE exports/runtime_table.cpp.in TABLE softwarp_runtime_${major}
+    OURS ${archives} REAL ${CUDA${major}_RUNTIME} PREFIX "__cuda|cuda|softwarp")
   add_library(entry_points${major} OBJECT ${folder}/entry_points.cpp)
   set(driver)
   if(major EQUAL 13)
@@ -36,14 +39,15 @@ function(isolate_runtime major)
 endfunction()
 
 set(driver_folder ${CMAKE_CURRENT_BINARY_DIR}/libcuda)
-generate_exports(driver softwarp_driver softwarp_driver ${CUDA_cuda_driver_LIBRARY} ${driver_folder})
-softwarp_shared_library(softwarp-core loader/core.map "" softwarp_core)
+generate_exports(${driver_folder} TEMPLATE exports/driver_table.cpp.in TABLE softwarp_driver
+  OURS softwarp_driver REAL ${CUDA_cuda_driver_LIBRARY} PREFIX cu)
+softwarp_shared_library(softwarp-core exports/core.map "" softwarp_core)
 set_target_properties(softwarp-core PROPERTIES LINKER_LANGUAGE CXX)
-softwarp_shared_library(softwarp-loader loader/loader.map
-  "loader/compilers.cpp;loader/detour.cpp;loader/redirect.cpp;loader/static_runtime.cpp"
-  softwarp_binary softwarp-core external::cuda_headers ${CMAKE_DL_LIBS})
+softwarp_shared_library(softwarp-loader loader/loader.map ""
+  softwarp_binary softwarp_catalog softwarp-core external::cuda_headers ${CMAKE_DL_LIBS})
+softwarp_sources(softwarp-loader loader)
 softwarp_reuse_headers(softwarp-loader)
-softwarp_shared_library(cuda loader/libcuda.map ${driver_folder}/jumps.cpp softwarp-loader softwarp-core)
+softwarp_shared_library(cuda exports/libcuda.map ${driver_folder}/jumps.cpp softwarp-loader softwarp-core)
 set_target_properties(cuda PROPERTIES SOVERSION 1)
 target_link_options(cuda PRIVATE LINKER:--no-as-needed)  # it calls nothing in the loader
 file(MAKE_DIRECTORY ${SOFTWARP_LIB_DIR} ${SOFTWARP_INCLUDE_DIR})
@@ -51,7 +55,7 @@ file(MAKE_DIRECTORY ${SOFTWARP_LIB_DIR} ${SOFTWARP_INCLUDE_DIR})
 foreach(major IN LISTS SOFTWARP_CUDA_MAJORS)
   isolate_runtime(${major})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${major})
-  configure_file(loader/libcudart.map.in ${folder}/libcudart.map @ONLY)
+  configure_file(exports/libcudart.map.in ${folder}/libcudart.map @ONLY)
   softwarp_shared_library(cudart${major} ${folder}/libcudart.map ${folder}/jumps.cpp softwarp-loader softwarp-core)
   target_link_options(cudart${major} PRIVATE LINKER:--no-as-needed)  # it calls nothing in the loader
 
@@ -65,12 +69,10 @@ set_target_properties(cudart13 PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
 if(TARGET cudart12)
   set_target_properties(cudart12 PROPERTIES OUTPUT_NAME cudart SUFFIX .so.12)
 else()
-  target_sources(softwarp-core PRIVATE loader/without_cuda12.cpp)
+  target_sources(softwarp-core PRIVATE exports/without_cuda12.cpp)
 endif()
 
 configure_file(include/softwarp.h ${SOFTWARP_INCLUDE_DIR}/softwarp.h COPYONLY)
 install(FILES include/softwarp.h DESTINATION include)
 
-configure_file(python/softwarp_triton.py ${SOFTWARP_LIB_DIR}/python/softwarp_triton.py COPYONLY)
-install(FILES python/softwarp_triton.py DESTINATION lib/softwarp/python)
-add_subdirectory(libs)
+

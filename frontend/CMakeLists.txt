@@ -1,5 +1,4 @@
 include(Antlr)
 add_subdirectory(binary)
-add_subdirectory(passes)
 add_subdirectory(ptx)
 add_subdirectory(isa)

@@ -8,10 +8,10 @@
 #include "frontend/binary/cubin.h"
 #include "frontend/binary/embedded_ptx.h"
 #include "frontend/binary/fatbin.h"
-#include "frontend/ptx/index.h"
+#include "frontend/ptx/syntax/index.h"
 #include "frontend/ptx/module.h"
-#include "sim/exec/semantics/select.h"
-#include "sim/exec/semantics/system_calls.h"
+#include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/control/system_calls.h"
 #include "support/text.h"
 
 namespace softwarp::cli {

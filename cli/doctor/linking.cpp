@@ -5,7 +5,7 @@
 
 #include "cli/doctor/diagnosis.h"
 #include "cli/installation.h"
-#include "cudart_shim/loader/entry_points.h"
+#include "cudart_shim/abi/entry_points.h"
 #include "frontend/binary/linkage.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -25,9 +25,9 @@ constexpr auto kCudaLibraries = std::to_array<CudaLibrary>({
     {"libcudart.so.13", "cuda", {}, "libsoftwarp-core.so", "softwarp_runtime_13"},
     {"libcudart.so.12", "cuda", {}, "libsoftwarp-core.so", "softwarp_runtime_12"},
     {"libcuda.so", "cu", {}, "libsoftwarp-core.so", "softwarp_driver"},
-    {"libcublas.so", "cublas", "cublasCreate_v2", "libsoftwarp-blas.so", "softwarp_cublas"},
-    {"libcublasLt.so", "cublasLt", "cublasLtCreate", "libsoftwarp-blas.so", "softwarp_cublasLt"},
-    {"libcurand.so", "curand", "curandCreateGenerator", "libsoftwarp-rand.so", "softwarp_curand"},
+    {"libcublas.so", "cublas", "cublasCreate_v2", "libsoftwarp-cublas.so", "softwarp_cublas"},
+    {"libcublasLt.so", "cublasLt", "cublasLtCreate", "libsoftwarp-cublas.so", "softwarp_cublasLt"},
+    {"libcurand.so", "curand", "curandCreateGenerator", "libsoftwarp-curand.so", "softwarp_curand"},
     {"libcufft", "cufft", "cufftCreate"},
     {"libcusparse", "cusparse", "cusparseCreate"},
     {"libcusolver", "cusolver", "cusolverDnCreate"},

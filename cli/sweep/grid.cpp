@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "sim/report/sweep.h"
+#include "report/model/sweep.h"
 #include "support/io.h"
 #include "support/text.h"
 

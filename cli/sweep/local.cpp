@@ -1,7 +1,7 @@
 #include <sys/wait.h>
 
 #include "cli/sweep/runners.h"
-#include "support/host.h"
+#include "support/host/cores.h"
 #include "support/process.h"
 #include "support/text.h"
 

@@ -10,8 +10,8 @@
 #include "cli/doctor/diagnosis.h"
 #include "cli/installation.h"
 #include "frontend/binary/elf_file.h"
-#include "sim/report/journal.h"
-#include "sim/report/json.h"
+#include "report/model/journal.h"
+#include "report/model/json.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -6,7 +6,7 @@
 
 #include "cli/sweep/grid.h"
 #include "cli/sweep/input_versions.h"
-#include "sim/report/sweep.h"
+#include "report/model/sweep.h"
 
 namespace softwarp::cli {
 

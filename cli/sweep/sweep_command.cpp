@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "cli/installation.h"
-#include "cli/supervisor.h"
+#include "cli/run/supervisor.h"
 #include "cli/sweep/runners.h"
-#include "sim/tools/metrics.h"
-#include "support/host.h"
+#include "sim/tools/profile/metrics.h"
+#include "support/host/cores.h"
 #include "support/io.h"
 #include "support/output_file.h"
 #include "support/text.h"

@@ -1,7 +1,7 @@
 // softwarp sweep.
 #pragma once
 
-#include "cli/run_command.h"
+#include "cli/run/run_command.h"
 
 namespace softwarp::cli {
 

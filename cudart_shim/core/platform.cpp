@@ -5,13 +5,13 @@
 
 #include <cstdlib>
 
-#include "cudart_shim/core/check_log.h"
+#include "cudart_shim/core/tools/check_log.h"
 #include "cudart_shim/core/graph/graph_store.h"
-#include "cudart_shim/core/misuse.h"
-#include "cudart_shim/core/registry.h"
-#include "sim/jit/jit.h"
+#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/modules/registry.h"
+#include "sim/engine/jit/jit.h"
 #include "sim/tools/debug/debugger.h"
-#include "support/host_memory.h"
+#include "support/host/memory.h"
 #include "support/io.h"
 #include "support/text.h"
 

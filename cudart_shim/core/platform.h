@@ -3,12 +3,12 @@
 
 #include <deque>
 
-#include "cudart_shim/core/contexts.h"
-#include "cudart_shim/core/device.h"
+#include "cudart_shim/core/devices/contexts.h"
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/handle_table.h"
-#include "cudart_shim/core/managed_hints.h"
-#include "cudart_shim/core/memory_pool.h"
-#include "cudart_shim/core/profile_log.h"
+#include "cudart_shim/core/memory/managed_hints.h"
+#include "cudart_shim/core/memory/memory_pool.h"
+#include "cudart_shim/core/tools/profile_log.h"
 #include "cudart_shim/core/settings.h"
 
 namespace softwarp::debug {

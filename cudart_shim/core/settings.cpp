@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "sim/device/profile.h"
-#include "sim/report/journal.h"
-#include "support/host.h"
+#include "report/model/journal.h"
+#include "support/host/cores.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "cudart_shim/core/cuda_variables.h"
-#include "sim/exec/simd.h"
-#include "sim/jit/disk_cache.h"
-#include "sim/report/kernel_names.h"
-#include "sim/report/outputs.h"
+#include "cudart_shim/core/devices/cuda_variables.h"
+#include "support/host/simd.h"
+#include "sim/engine/jit/disk_cache.h"
+#include "report/model/kernel_names.h"
+#include "report/outputs.h"
 #include "sim/timing/simulation_options.h"
 
 namespace softwarp::core {

@@ -11,9 +11,5 @@ list(REMOVE_DUPLICATES versions)
 list(JOIN versions "" versions)
 file(CONFIGURE OUTPUT versions.inc CONTENT "${versions}")
 
-softwarp_library(driver
-  SOURCES allocations.cpp api.cpp contexts.cpp copies.cpp images.cpp launches.cpp library_calls.cpp lookup.cpp modules.cpp
-          older_versions.cpp streams.cpp tensor_maps.cpp virtual_memory.cpp
-  USES runtime13)
-set_source_files_properties(older_versions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+softwarp_library(driver ALONE older_versions USES runtime13)
 target_include_directories(softwarp_driver SYSTEM PUBLIC ${CUDA13_INCLUDE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

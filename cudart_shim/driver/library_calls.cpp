@@ -1,8 +1,8 @@
-#include "cudart_shim/loader/library_calls.h"
+#include "cudart_shim/abi/library_calls.h"
 
-#include "cudart_shim/core/misuse.h"
+#include "cudart_shim/core/tools/misuse.h"
 #include "cudart_shim/driver/api.h"
-#include "cudart_shim/runtime/transfers.h"
+#include "cudart_shim/runtime/memory/transfers.h"
 #include "sim/memory/protection.h"
 #include "support/text.h"
 

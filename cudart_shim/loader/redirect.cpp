@@ -10,7 +10,7 @@
 #include <map>
 
 #include "cudart_shim/loader/compilers.h"
-#include "cudart_shim/loader/entry_points.h"
+#include "cudart_shim/abi/entry_points.h"
 #include "support/io.h"
 #include "support/text.h"
 
@@ -132,9 +132,9 @@ Replacement replacement_for(std::string_view path) {
     return is_12 ? wrap_compiler<12> : wrap_compiler<13>;
   if (name.starts_with("libcudart.so.13")) return from_table("libsoftwarp-core.so", "softwarp_runtime_13");
   if (name.starts_with("libcudart.so.12")) return from_table("libsoftwarp-core.so", "softwarp_runtime_12");
-  if (name.starts_with("libcublas.so")) return from_table("libsoftwarp-blas.so", "softwarp_cublas");
-  if (name.starts_with("libcublasLt.so")) return from_table("libsoftwarp-blas.so", "softwarp_cublasLt");
-  if (name.starts_with("libcurand.so")) return from_table("libsoftwarp-rand.so", "softwarp_curand");
+  if (name.starts_with("libcublas.so")) return from_table("libsoftwarp-cublas.so", "softwarp_cublas");
+  if (name.starts_with("libcublasLt.so")) return from_table("libsoftwarp-cublas.so", "softwarp_cublasLt");
+  if (name.starts_with("libcurand.so")) return from_table("libsoftwarp-curand.so", "softwarp_curand");
   return {};
 }
 

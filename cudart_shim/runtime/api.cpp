@@ -1,6 +1,6 @@
 #include "cudart_shim/runtime/api.h"
 
-#include "cudart_shim/core/misuse.h"
+#include "cudart_shim/core/tools/misuse.h"
 #include "cudart_shim/runtime/exports.h"
 #include "support/text.h"
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "cudart_shim/core/platform.h"
-#include "cudart_shim/core/registry.h"
+#include "cudart_shim/core/modules/registry.h"
 #include "support/io.h"
 
 // A function whose newest form has the plain name in CUDA 13, and a suffix in CUDA 12.

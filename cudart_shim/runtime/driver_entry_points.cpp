@@ -1,5 +1,5 @@
 // Driver Entry Point Access.
-#include "cudart_shim/driver/lookup.h"
+#include "cudart_shim/abi/driver_lookup.h"
 #include "cudart_shim/runtime/api.h"
 #include "cudart_shim/runtime/exports.h"
 

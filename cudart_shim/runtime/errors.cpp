@@ -3,9 +3,9 @@
 #include <array>
 #include <utility>
 
-#include "cudart_shim/core/misuse.h"
+#include "cudart_shim/core/tools/misuse.h"
 #include "cudart_shim/runtime/api.h"
-#include "support/host_memory.h"
+#include "support/host/memory.h"
 #include "support/text.h"
 
 namespace softwarp::runtime {

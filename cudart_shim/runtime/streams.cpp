@@ -1,6 +1,6 @@
 // Stream Management and Event Management.
 #include "cudart_shim/runtime/handles.h"
-#include "cudart_shim/runtime/launch_attributes.h"
+#include "cudart_shim/runtime/launch/launch_attributes.h"
 
 namespace softwarp::runtime {
 

@@ -1,5 +1,5 @@
 add_executable(list_support list_support.cpp)
-target_link_libraries(list_support PRIVATE softwarp_ir softwarp-core softwarp-blas softwarp-rand)
+target_link_libraries(list_support PRIVATE softwarp_ir softwarp-core softwarp-cublas softwarp-curand)
 softwarp_reuse_headers(list_support)
 
 set(page ${PROJECT_SOURCE_DIR}/docs/supported.md)

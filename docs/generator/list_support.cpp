@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "cudart_shim/loader/entry_points.h"
+#include "cudart_shim/abi/entry_points.h"
 #include "sim/ir/opcode.h"
 #include "support/io.h"
 #include "support/text.h"

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "frontend/isa/kernel_builder.h"
-#include "support/float_environment.h"
+#include "support/host/float_environment.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "frontend/passes/legalize.h"
+#include "sim/ir/passes/legalize.h"
 #include "support/bits.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "frontend/ptx/syntax.h"
+#include "frontend/ptx/syntax/syntax.h"
 #include "sim/ir/types.h"
 
 namespace softwarp::ptx {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "frontend/ptx/syntax.h"
+#include "frontend/ptx/syntax/syntax.h"
 #include "sim/ir/kernel.h"
 
 namespace softwarp::ptx {

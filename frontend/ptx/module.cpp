@@ -6,11 +6,11 @@
 #include <set>
 #include <utility>
 
-#include "frontend/ptx/index.h"
-#include "frontend/ptx/lower_function.h"
-#include "frontend/ptx/special_registers.h"
+#include "frontend/ptx/syntax/index.h"
+#include "frontend/ptx/lower/function.h"
+#include "frontend/ptx/lower/special_registers.h"
 #include "support/bits.h"
-#include "support/float_environment.h"
+#include "support/host/float_environment.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -8,7 +8,5 @@ foreach(name a100 a6000 rtx4090 h100 rtx3090 t4 toy gen9 gen11 gen12)
 endforeach()
 configure_file(builtin_profiles.cpp.in builtin_profiles.cpp @ONLY)
 
-softwarp_library(device
-  SOURCES access_cost.cpp hierarchy.cpp occupancy.cpp profile.cpp ${CMAKE_CURRENT_BINARY_DIR}/builtin_profiles.cpp
-  USES support
-  PRIVATELY $<COMPILE_ONLY:tomlplusplus::tomlplusplus>)
+softwarp_library(device USES support PRIVATELY $<COMPILE_ONLY:tomlplusplus::tomlplusplus>)
+target_sources(softwarp_device PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_profiles.cpp)

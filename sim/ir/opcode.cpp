@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::array kOpcodes = {
 #define OPCODE(name, unit, operands, forms) OpcodeInfo{Unit::unit, operands, forms},
-#include "sim/ir/opcodes.inc"
+#include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 };
 
 constexpr std::array kModifierSpellings = {
 #define MODIFIER(name, spelling) std::string_view(spelling),
-#include "sim/ir/modifiers.inc"
+#include "sim/ir/table/modifiers.inc"
 #undef MODIFIER
 };
 

@@ -15,13 +15,13 @@ namespace softwarp::ir {
 
 enum class Opcode : uint8_t {
 #define OPCODE(name, unit, operands, forms) name,
-#include "sim/ir/opcodes.inc"
+#include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 };
 
 enum class Modifier : uint8_t {
 #define MODIFIER(name, spelling) name,
-#include "sim/ir/modifiers.inc"
+#include "sim/ir/table/modifiers.inc"
 #undef MODIFIER
   Count,
 };

@@ -9,7 +9,7 @@
 
 #include "sim/memory/zeroing.h"
 #include "support/bits.h"
-#include "support/host_memory.h"
+#include "support/host/memory.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "support/host.h"
+#include "support/host/cores.h"
 
 namespace softwarp::memory {
 

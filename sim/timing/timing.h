@@ -1,7 +1,7 @@
 // What the timing model says about one launch.
 #pragma once
 
-#include "sim/timing/sm.h"
+#include "sim/timing/gpu/sm.h"
 
 namespace softwarp::timing {
 

@@ -45,7 +45,7 @@ TEST(Doctor, NamesWhatIsLackingAndNothingElse) {
               HasSubstr(text("faults.cu:{}", marked_line("faults.cu", "the unknown instruction"))));
   EXPECT_THAT(
       diagnosis("app", 1,
-                "LC_ALL=C sed s/libcurand.so.10/libcufft.so.120/g $PROGRAMS/libraries/random_calls >app;"),
+                "LC_ALL=C sed s/libcurand.so.10/libcufft.so.120/g $PROGRAMS/random_calls >app;"),
       HasSubstr("libcufft.so.120 works only with NVIDIA's driver"));
 }
 
@@ -55,7 +55,7 @@ TEST(Doctor, SaysWhatToDo) {
                     HasSubstr("cannot run as it is")));
   EXPECT_THAT(diagnosis("--device t4 $PROGRAMS/faults_sm90", 1), HasSubstr("choose another --device"));
   EXPECT_THAT(diagnosis("app", 1, "strip $PROGRAMS/faults -o app;"), HasSubstr("-cudart shared"));
-  EXPECT_THAT(diagnosis("$SOURCE/tests/cli/faults.cu", 1), HasSubstr("compile it with nvcc"));
+  EXPECT_THAT(diagnosis("$SOURCE/tests/cli/programs/faults.cu", 1), HasSubstr("compile it with nvcc"));
   EXPECT_THAT(diagnosis("$SOURCE/setup.sh", 1), HasSubstr("is a script"));
   EXPECT_THAT(diagnosis("absent", 1), HasSubstr("cannot read absent"));
   EXPECT_THAT(diagnosis("app", 1, "head -c 9000 $PROGRAMS/faults >app;"), HasSubstr("truncated"));

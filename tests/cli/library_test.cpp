@@ -16,8 +16,8 @@ using testing::HasSubstr;
 
 // The reference is NVIDIA's own library, whose host generators need no GPU.
 TEST(Libraries, CurandGivesNvidiasSequences) {
-  const std::string theirs = shell("$PROGRAMS/libraries/random_calls host 2").out;
-  const std::string ours = shell("softwarp run $PROGRAMS/libraries/random_calls device 2").out;
+  const std::string theirs = shell("$PROGRAMS/random_calls host 2").out;
+  const std::string ours = shell("softwarp run $PROGRAMS/random_calls device 2").out;
   const std::vector<std::string_view> expected = split(trim(theirs), '\n');
   const std::vector<std::string_view> got = split(trim(ours), '\n');
   ASSERT_EQ(expected.size(), 6 * 2 * 24);

@@ -35,7 +35,7 @@ TEST(Lessons, OnlyTheRealCornerTurnIsCoalesced) {
   const json launches = launches_of("corner_turning");
   const json& finding = launches.at(0)["findings"].at(0);
   EXPECT_EQ(finding["message"], "reads 32 sectors a request where 4 would do");
-  EXPECT_EQ(shell("grep -n 'tx picks the column' $SOURCE/benchmarks/corner_turning.cu | cut -d: -f1").out,
+  EXPECT_EQ(shell("grep -n 'tx picks the column' $SOURCE/examples/tutorial/corner_turning.cu | cut -d: -f1").out,
             finding["line"].dump() + "\n");
   EXPECT_EQ(launches.at(1)["findings"].size(), 0);
 }

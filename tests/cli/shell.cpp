@@ -66,7 +66,7 @@ std::string type_on_terminal(const std::string& command, const std::vector<std::
 }
 
 int marked_line(const std::string& file, const std::string& mark) {
-  const std::string source = read_file(SOURCE_DIR "/tests/cli/" + file);
+  const std::string source = read_file(SOURCE_DIR "/tests/cli/programs/" + file);
   int number = 0;
   for (const std::string_view line : split(source, '\n')) {
     ++number;

@@ -79,7 +79,7 @@ TEST(SimulatedTime, StallsGoToTheLineThatWaits) {
   const char* stall = "softwarp__stall_cycles_long_scoreboard.sum";
   const json& worst = *std::ranges::max_element(
       launch["lines"], {}, [&](const json& line) { return line["metrics"].value(stall, 0); });
-  EXPECT_EQ(shell("grep -n 'c.i. = ' $SOURCE/benchmarks/coalescing.cu | tail -n 1 | cut -d: -f1").out,
+  EXPECT_EQ(shell("grep -n 'c.i. = ' $SOURCE/examples/tutorial/coalescing.cu | tail -n 1 | cut -d: -f1").out,
             worst["line"].dump() + "\n");
   EXPECT_EQ(worst["metrics"][stall], launch["metrics"][stall]);
 }

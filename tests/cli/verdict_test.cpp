@@ -26,12 +26,12 @@ TEST(Verdicts, CheckFailsWhenALibraryLackedSomething) {
 }
 
 TEST(Verdicts, CheckFailsWhenTheRuntimeCouldNotBeTakenOver) {
-  expect_failure("strip -o bare $PROGRAMS/verdicts/two_copies; softwarp check sh -c './bare; true'",
+  expect_failure("strip -o bare $PROGRAMS/two_copies; softwarp check sh -c './bare; true'",
                  "-cudart shared");
 }
 
 TEST(Verdicts, CheckFailsWhenItsRecordsWereLost) {
-  EXPECT_EQ(shell("$PROGRAMS/verdicts/check_passes_despite_finding").out, "ok\n");
+  EXPECT_EQ(shell("$PROGRAMS/check_passes_despite_finding").out, "ok\n");
 }
 
 TEST(Verdicts, AKernelFilterThatMatchesNothingFails) {
@@ -40,7 +40,7 @@ TEST(Verdicts, AKernelFilterThatMatchesNothingFails) {
 
 TEST(Verdicts, ComparingNeedsAMetricInCommonInAnyLetterCase) {
   const std::string profile =
-      "softwarp profile --json a.json $PROGRAMS/verdicts/stack_limit_fixed >/dev/null 2>&1; ";
+      "softwarp profile --json a.json $PROGRAMS/stack_limit_fixed >/dev/null 2>&1; ";
   const std::string compare = " >b.csv; softwarp compare a.json b.csv";
   expect_failure(profile + R"(printf 'Kernel Name,Colour\nstart,3\n')" + compare, "no metric in common");
   const Finished finished = shell(profile + R"(printf 'KERNEL NAME,duration\nstart,30 US\n')" + compare);
@@ -57,7 +57,7 @@ TEST(Verdicts, WhatFailsOnEveryCardFails) {
 
 // CUDA C++ Programming Guide, "Assertion".
 TEST(Verdicts, EachThreadThatFailsAnAssertionPrintsCudasMessage) {
-  const Finished finished = shell("softwarp run $PROGRAMS/verdicts/omissions assert");
+  const Finished finished = shell("softwarp run $PROGRAMS/omissions assert");
   EXPECT_EQ(finished.out, "cudaErrorAssert\n");
   for (const std::string thread : {"1", "3"}) {
     EXPECT_THAT(
@@ -69,8 +69,8 @@ TEST(Verdicts, EachThreadThatFailsAnAssertionPrintsCudasMessage) {
 
 TEST(Verdicts, RunningOutOfHostMemoryIsACudaErrorWithOneMessage) {
   for (const std::string how :
-       {"interpreter $PROGRAMS/verdicts/omissions kernel", "jit $PROGRAMS/verdicts/omissions kernel",
-        "auto $PROGRAMS/verdicts/omissions memset"}) {
+       {"interpreter $PROGRAMS/omissions kernel", "jit $PROGRAMS/omissions kernel",
+        "auto $PROGRAMS/omissions memset"}) {
     const Finished finished = shell("ulimit -m 400000; softwarp run --engine " + how);
     EXPECT_EQ(finished.out, "cudaErrorLaunchFailure\n") << how;
     EXPECT_THAT(finished.err, testing::MatchesRegex("[^\n]*the host ran out of memory[^\n]*\n")) << how;
@@ -82,7 +82,7 @@ TEST(Verdicts, GdbBreaksOnACallOfAStaticRuntime) {
   const Finished finished = shell(
       "gdb -nx -q -batch -ex 'set breakpoint pending on' -ex 'break cudaMemcpy' -ex run -ex c -ex c -ex c "
       "-ex c "
-      "--args softwarp run $PROGRAMS/verdicts/two_copies");
+      "--args softwarp run $PROGRAMS/two_copies");
   EXPECT_THAT(finished.out,
               AllOf(HasSubstr("Breakpoint 1"), HasSubstr("ok\n"), testing::Not(HasSubstr("SIGSEGV"))));
 }
@@ -92,7 +92,7 @@ TEST(Verdicts, GccsOpenMpOffloadRuns) {
     GTEST_SKIP() << "gcc-12-offload-nvptx is not installed";
   const Finished finished = shell(
       "PATH=/usr/bin:/bin gcc-12 -O2 -fopenmp -foffload=nvptx-none -fcf-protection=none -fno-stack-protector "
-      "-foffload-options=-misa=sm_80 $SOURCE/tests/ptx/gcc_offload.c && "
+      "-foffload-options=-misa=sm_80 $SOURCE/tests/frontend/gcc_offload.c && "
       "softwarp run --engine interpreter ./a.out && softwarp run --engine jit ./a.out");
   EXPECT_EQ(finished.out, "ok\nok\n") << finished.err;
 }

@@ -1,6 +1,6 @@
 #include "cudart_shim/core/graph/action.h"
 
-#include "cudart_shim/core/launcher.h"
+#include "cudart_shim/core/tasks/launcher.h"
 #include "cudart_shim/core/platform.h"
 
 namespace softwarp::core {

@@ -3,8 +3,8 @@
 
 #include <variant>
 
-#include "cudart_shim/core/device_buffer.h"
-#include "cudart_shim/core/stream.h"
+#include "cudart_shim/core/memory/device_buffer.h"
+#include "cudart_shim/core/tasks/stream.h"
 
 namespace softwarp::core {
 

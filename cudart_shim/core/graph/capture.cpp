@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cudart_shim/core/device.h"
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/handle_table.h"
 #include "support/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "cudart_shim/core/memory_pool.h"
+#include "cudart_shim/core/memory/memory_pool.h"
 
 namespace softwarp::core {
 

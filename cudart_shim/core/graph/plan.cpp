@@ -4,7 +4,7 @@
 #include <queue>
 #include <ranges>
 
-#include "cudart_shim/core/launcher.h"
+#include "cudart_shim/core/tasks/launcher.h"
 
 namespace softwarp::core {
 namespace {

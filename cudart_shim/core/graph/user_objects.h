@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "cudart_shim/core/work.h"
+#include "cudart_shim/core/tasks/work.h"
 
 namespace softwarp::core {
 

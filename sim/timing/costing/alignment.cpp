@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/ir/liveness.h"
+#include "sim/ir/analysis/liveness.h"
 
 namespace softwarp::timing {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <ranges>
 
-#include "sim/exec/traffic.h"
-#include "sim/ir/liveness.h"
+#include "sim/engine/events/traffic.h"
+#include "sim/ir/analysis/liveness.h"
 #include "sim/timing/costing/alignment.h"
 
 namespace softwarp::timing {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sim/ir/liveness.h"
+#include "sim/ir/analysis/liveness.h"
 #include "sim/timing/costing/folding.h"
 
 namespace softwarp::timing {

@@ -4,9 +4,9 @@
 #include <map>
 #include <numeric>
 
-#include "sim/exec/traffic.h"
-#include "sim/ir/bulk_operands.h"
-#include "sim/ir/liveness.h"
+#include "sim/engine/events/traffic.h"
+#include "sim/ir/operands/bulk.h"
+#include "sim/ir/analysis/liveness.h"
 #include "sim/timing/costing/guards.h"
 #include "sim/timing/costing/ordering.h"
 #include "sim/timing/costing/selection.h"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 #include "sim/timing/statistics.h"
 
 namespace softwarp::timing {

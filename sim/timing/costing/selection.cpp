@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/exec/traffic.h"
-#include "sim/ir/bulk_operands.h"
+#include "sim/engine/events/traffic.h"
+#include "sim/ir/operands/bulk.h"
 #include "sim/timing/costing/guards.h"
 #include "support/bits.h"
 

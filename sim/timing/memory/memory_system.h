@@ -6,7 +6,7 @@
 
 #include "sim/memory/address_space.h"
 #include "sim/timing/memory/cache.h"
-#include "sim/timing/memory/calendar.h"
+#include "sim/timing/memory/reservation_table.h"
 #include "sim/timing/statistics.h"
 
 namespace softwarp::timing {

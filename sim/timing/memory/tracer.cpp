@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "sim/exec/cluster.h"
-#include "sim/exec/traffic.h"
-#include "sim/ir/bulk_operands.h"
+#include "sim/engine/grid/cluster.h"
+#include "sim/engine/events/traffic.h"
+#include "sim/ir/operands/bulk.h"
 #include "sim/timing/costing/folding.h"
 #include "support/bits.h"
-#include "support/clones.h"
+#include "support/host/clones.h"
 
 namespace softwarp::timing {
 namespace {

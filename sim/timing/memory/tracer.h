@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sim/device/access_cost.h"
-#include "sim/exec/block.h"
-#include "sim/exec/traffic.h"
+#include "sim/engine/grid/block.h"
+#include "sim/engine/events/traffic.h"
 #include "sim/timing/costing/plan.h"
 #include "sim/timing/memory/memory_system.h"
 

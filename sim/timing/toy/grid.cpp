@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/timing/polling.h"
+#include "sim/timing/gpu/polling.h"
 #include "support/text.h"
 
 namespace softwarp::timing {

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "sim/exec/execution.h"
+#include "sim/engine/execution.h"
 #include "sim/timing/toy/sm.h"
 
 namespace softwarp::timing {

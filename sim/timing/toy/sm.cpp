@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/exec/traffic.h"
+#include "sim/engine/events/traffic.h"
 #include "support/bits.h"
 
 namespace softwarp::timing {

@@ -5,7 +5,7 @@
 #include <queue>
 #include <vector>
 
-#include "sim/exec/cluster.h"
+#include "sim/engine/grid/cluster.h"
 #include "sim/timing/toy/timeline.h"
 #include "sim/timing/toy/warp_scheduler.h"
 

@@ -1,8 +1,8 @@
 #include "sim/tools/check/block_checker.h"
 
-#include "sim/exec/async/bulk_copy.h"
-#include "sim/exec/semantics/collective.h"
-#include "sim/exec/traffic.h"
+#include "sim/engine/interpreter/memory/bulk_copy.h"
+#include "sim/engine/interpreter/sync/collective.h"
+#include "sim/engine/events/traffic.h"
 
 namespace softwarp::check {
 

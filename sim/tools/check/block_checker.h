@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/tools/check/convergence.h"
-#include "sim/tools/check/memory_checker.h"
+#include "sim/tools/check/memory/memory_checker.h"
 
 namespace softwarp::check {
 

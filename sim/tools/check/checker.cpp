@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "sim/exec/parallel_grid.h"
+#include "sim/engine/grid/parallel_grid.h"
 #include "sim/tools/check/block_checker.h"
 #include "support/io.h"
 #include "support/text.h"

@@ -1,8 +1,8 @@
 // Finds memory errors, races and misused barriers. docs/checking.md has the rules.
 #pragma once
 
-#include "sim/exec/execution.h"
-#include "sim/tools/check/history.h"
+#include "sim/engine/execution.h"
+#include "sim/tools/check/races/shadow_memory.h"
 #include "sim/tools/check/reporter.h"
 #include "sim/tools/check/sites.h"
 

@@ -1,7 +1,7 @@
 #include "sim/tools/check/convergence.h"
 
-#include "sim/exec/semantics/barrier.h"
-#include "sim/ir/liveness.h"
+#include "sim/engine/interpreter/sync/barrier.h"
+#include "sim/ir/analysis/liveness.h"
 #include "support/text.h"
 
 namespace softwarp::check {

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "sim/report/defect.h"
+#include "report/model/findings.h"
 
 namespace softwarp::check {
 

@@ -1,6 +1,6 @@
 #include "sim/tools/check/reporter.h"
 
-#include "sim/exec/cluster.h"
+#include "sim/engine/grid/cluster.h"
 #include "sim/tools/check/sites.h"
 #include "support/text.h"
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <map>
 
-#include "sim/exec/block.h"
-#include "sim/report/source_files.h"
-#include "sim/tools/check/allocations.h"
+#include "sim/engine/grid/block.h"
+#include "support/source_files.h"
+#include "sim/tools/check/memory/allocations.h"
 
 namespace softwarp::check {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "sim/exec/traffic.h"
-#include "sim/ir/bulk_operands.h"
+#include "sim/engine/events/traffic.h"
+#include "sim/ir/operands/bulk.h"
 
 namespace softwarp::check {
 namespace {

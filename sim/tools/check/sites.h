@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "sim/exec/program.h"
-#include "sim/tools/check/records.h"
+#include "sim/engine/program/program.h"
+#include "sim/tools/check/races/records.h"
 
 namespace softwarp::check {
 

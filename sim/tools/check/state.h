@@ -2,11 +2,11 @@
 #pragma once
 
 #include "sim/device/access_cost.h"
-#include "sim/tools/check/history.h"
+#include "sim/tools/check/races/shadow_memory.h"
 #include "sim/tools/check/reporter.h"
 #include "sim/tools/check/sites.h"
-#include "sim/tools/check/undefined.h"
-#include "sim/tools/check/vectors.h"
+#include "sim/tools/check/memory/undefined.h"
+#include "sim/tools/check/races/vectors.h"
 
 namespace softwarp::check {
 

@@ -1,4 +1,1 @@
-softwarp_library(debug
-  SOURCES breakpoints.cpp commands.cpp console.cpp debugger.cpp expression.cpp names.cpp scene.cpp values.cpp
-  USES exec report
-  PRIVATELY external::editline)
+softwarp_library(debug USES engine PRIVATELY external::editline)

@@ -1,6 +1,6 @@
 #include "sim/tools/debug/breakpoints.h"
 
-#include "sim/exec/async/addresses.h"
+#include "sim/engine/interpreter/memory/addresses.h"
 #include "sim/tools/debug/expression.h"
 #include "sim/tools/debug/names.h"
 #include "support/io.h"

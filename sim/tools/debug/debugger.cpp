@@ -1,6 +1,6 @@
 #include "sim/tools/debug/debugger.h"
 
-#include "sim/exec/traffic.h"
+#include "sim/engine/events/traffic.h"
 #include "support/io.h"
 #include "support/text.h"
 

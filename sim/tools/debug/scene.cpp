@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/exec/deadlock.h"
+#include "sim/engine/progress/deadlock.h"
 #include "support/io.h"
 #include "support/text.h"
 

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "sim/exec/parallel_grid.h"
-#include "sim/report/source_files.h"
+#include "sim/engine/grid/parallel_grid.h"
+#include "support/source_files.h"
 
 namespace softwarp::debug {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "sim/exec/semantics/conversion.h"
-#include "sim/exec/semantics/spaces.h"
+#include "sim/semantics/arithmetic/conversion.h"
+#include "sim/engine/interpreter/memory/spaces.h"
 #include "support/text.h"
 
 namespace softwarp::debug {

@@ -1,0 +1,185 @@
+#include "cli/run/run_command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/installation.h"
+#include "cli/reports.h"
+#include "cli/run/supervisor.h"
+#include "frontend/binary/linkage.h"
+#include "sim/device/profile.h"
+#include "support/host/simd.h"
+#include "report/model/findings.h"
+#include "report/model/journal.h"
+#include "report/model/json.h"
+#include "report/model/kernel_names.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void set_variable(const char* name, const std::string& value) {
+  if (!value.empty()) setenv(name, value.c_str(), 1);
+}
+
+void prepend_to(const char* name, const std::string& value) {
+  const char* old = std::getenv(name);
+  set_variable(name, old && *old != '\0' ? text("{}:{}", value, old) : value);
+}
+
+// Such a program would run on without a GPU, and might print wrong results and succeed.
+void refuse_if_out_of_reach(const std::string& name) {
+  const binary::MappedFile file(find_program(name));
+  std::optional<std::string> obstacle;
+  try {
+    obstacle = binary::find_obstacle(binary::ElfFile(file.bytes()));
+  } catch (const InputError&) {
+    return;  // a script, or something for the system to judge
+  }
+  if (obstacle) throw InputError(text("{} {}", name, *obstacle));
+}
+
+void preload_libraries() {
+  const fs::path folder = library_folder();
+  prepend_to("LD_LIBRARY_PATH", folder);
+  prepend_to("PYTHONPATH", folder / "python");
+  // Symbols carry their library's version, so each program finds the runtime that it was linked with.
+  for (const int major : {12, 13}) {
+    const fs::path library = folder / text("libcudart.so.{}", major);
+    if (!fs::exists(library)) continue;
+    prepend_to("LD_PRELOAD", folder.string().find(' ') == std::string::npos
+                                 ? library.string()
+                                 : text("libsoftwarp-preload.so.{}", major));
+  }
+  setenv("CUPY_ACCELERATORS", "", 0);  // its CUB has no PTX that we run, and it would not notice
+  prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");  // or AddressSanitizer aborts over the preloading
+}
+
+int become(const std::vector<std::string>& command) {
+  const std::string& name = command.front();
+  std::vector<std::string> words = command;
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  execvp(name.c_str(), arguments.data());
+
+  const int error = errno;
+  std::string hint;
+  if (error == ENOENT && access(name.c_str(), X_OK) == 0 && name.find('/') == std::string::npos)
+    hint = text("; did you mean ./{}?", name);
+  if (name.ends_with(".asm") || name.ends_with(".ptx")) hint = "; `softwarp kernel` runs such a file";
+  if (name.ends_with(".cu")) hint = "; compile it with nvcc first";
+  tell_user(text("cannot run {}: {}{}", name, std::generic_category().message(error), hint));
+  return error == ENOENT ? 127 : 126;
+}
+
+std::string explain_no_match(const std::string& expression, const std::set<std::string>& skipped_kernels) {
+  constexpr size_t kMostNames = 10;
+  std::set<std::string> bare_names;
+  for (const std::string& kernel : skipped_kernels) bare_names.insert(report::bare_name(demangle(kernel)));
+  std::vector<std::string> names(bare_names.begin(), bare_names.end());
+  const std::string hint = suggestion(expression, names);
+  if (names.size() > kMostNames) {
+    names.resize(kMostNames);
+    names.emplace_back("...");
+  }
+  return text(
+      "--kernel '{}' matches no kernel that ran to its end, so no report was written; the program ran {}{}",
+      expression, names.empty() ? "no other" : join(names, ", "), hint);
+}
+
+// The tool writes the reports, since it is still there when the program has crashed.
+int run_and_report(const RunOptions& options, const device::Profile& device) {
+  Reports reports(options.reports);
+  report::Journal journal;
+  set_variable(report::Journal::kVariable, journal.address());
+  report::Profile profile{device};
+  const auto read = [&](std::string_view line) { report::read_json_line(line, "its record", profile); };
+  size_t saved = 0;
+  const int status = supervise([&] { return become(options.command); },
+                               [&] {
+                                 journal.read_new(read);
+                                 if (profile.launches.size() != saved && reports.save_progress(profile))
+                                   saved = profile.launches.size();
+                               });
+  journal.read_new(read);
+  if (!options.device.empty()) profile.device.name = options.device;
+  const std::optional<std::string> loss = journal.loss();
+  if (loss) tell_user(profile.failures.emplace_back(*loss));
+  if (profile.launches.empty() && !options.kernel.empty()) {
+    if (!loss) tell_user(explain_no_match(options.kernel, profile.skipped_kernels));
+    return status == 0 ? 1 : end_like_child(status);
+  }
+  if (profile.launches.empty()) {
+    tell_user(text("no launch was profiled{}", status == 0 ? "" : ", so no report was written"));
+    if (status != 0) return end_like_child(status);
+  }
+  const bool is_good = reports.finish(profile) && !loss;
+  return status == 0 && !is_good ? 1 : end_like_child(status);
+}
+
+int run_and_check(const RunOptions& options) {
+  OutputFile json(options.reports.paths.json);
+  report::Journal journal;
+  set_variable(report::Journal::kVariable, journal.address());
+  report::Defects defects;
+  const auto read = [&] {
+    journal.read_new([&](std::string_view line) { defects.add(report::read_defect(line)); });
+  };
+  const int status = supervise([&] { return become(options.command); }, read);
+  read();
+  if (const auto loss = journal.loss())
+    defects.add_and_tell({.kind = report::Defect::Kind::Unchecked, .message = *loss});
+  const bool is_good = report::conclude(defects, json);
+  return status == 0 && !is_good ? 1 : end_like_child(status);
+}
+
+}  // namespace
+
+// Paths become absolute, since the program may change its directory.
+void export_options(const RunOptions& options) {
+  const std::vector<std::string> builtins = device::builtin_names();
+
+  exec::preferred_simd_level();
+  const bool is_file =
+      !options.device.empty() && std::ranges::count(builtins, lower_case(options.device)) == 0;
+  set_variable("SOFTWARP_DEVICE", is_file ? fs::absolute(options.device).string() : options.device);
+  set_variable("SOFTWARP_SET", join(options.overrides, ","));
+  set_variable("SOFTWARP_ENGINE", options.engine);
+  if (options.gpus) set_variable("SOFTWARP_GPUS", text("{}", *options.gpus));
+  if (options.threads) set_variable("SOFTWARP_THREADS", text("{}", *options.threads));
+  if (options.timeout) set_variable("SOFTWARP_TIMEOUT", text("{}", *options.timeout));
+  set_variable("SOFTWARP_MODE", options.mode);
+  if (options.seed) set_variable("SOFTWARP_SEED", text("{}", *options.seed));
+  for (const auto& [name, is_on] : {std::pair("SOFTWARP_NO_TIMING", options.no_timing),
+                                    {"SOFTWARP_LEAKS", options.leaks},
+                                    {"SOFTWARP_EXACT", options.exact},
+                                    {"SOFTWARP_SAMPLE_ONLY", options.sample_only},
+                                    {"SOFTWARP_COLD_CACHES", options.cold_caches}}) {
+    if (is_on) set_variable(name, "1");
+  }
+  if (options.sample) set_variable("SOFTWARP_SAMPLE", text("{}", *options.sample));
+  set_variable("SOFTWARP_TRACE", options.reports.paths.trace);  // so that blocks are recorded
+  report::kernel_filter(options.kernel);
+  set_variable("SOFTWARP_KERNEL", options.kernel);
+}
+
+int run_program(const RunOptions& options) {
+  const device::Profile device = device::load_profile(
+      options.device.empty() ? device::builtin_names().front() : options.device, options.overrides);
+  export_options(options);
+  refuse_if_out_of_reach(options.command.front());
+  preload_libraries();
+  if (options.mode == "check") return run_and_check(options);
+  if (options.reports.any() || !options.kernel.empty()) return run_and_report(options, device);
+  unsetenv(report::Journal::kVariable);  // that of an outer softwarp, which expects other records
+  return become(options.command);
+}
+
+}  // namespace softwarp::cli

@@ -1,0 +1,112 @@
+// One simulated GPU: the order between its streams, its memory and its failure. Thread-safe.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include <thread>
+
+#include "cudart_shim/core/memory/array.h"
+#include "cudart_shim/core/devices/context_stack.h"
+#include "cudart_shim/core/tasks/simulated_time.h"
+#include "cudart_shim/core/tasks/stream.h"
+
+namespace softwarp::core {
+
+class Platform;
+
+class Device {
+ public:
+  Device(Platform& platform, int ordinal);
+
+  Platform& platform() const { return platform_; }
+  int ordinal() const { return ordinal_; }
+  // The runtime holds on to the primary context for good.
+  void note_use_by_runtime() { is_used_by_runtime_ = true; }
+  bool is_used_by_runtime() const { return is_used_by_runtime_; }
+  exec::HostServices& services() { return services_; }
+  SimulatedTime& simulated_time() { return simulated_time_; }
+  TextureObjects& texture_objects() { return texture_objects_; }
+
+  std::shared_ptr<Stream> legacy_stream() const { return legacy_stream_; }
+  std::shared_ptr<Stream> per_thread_stream();
+  void submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_after = nullptr, uint64_t weight = 1);
+  // No later work of any stream starts before `task` has ended.
+  void hold_back_until(const TaskPtr& task);
+  // What the stream's next task would have to wait for.
+  std::vector<TaskPtr> unfinished_before(const Stream& stream);
+  std::vector<TaskPtr> all_unfinished();
+
+  // These are the points where the program learns that a kernel has failed: they throw its error.
+  void wait_for(const std::vector<TaskPtr>& tasks);
+  bool poll(const std::vector<TaskPtr>& tasks);
+  void synchronize();
+  // Waits for all its work, whatever became of it.
+  void drain();
+  // Likewise, but false once no task or block has ended for that long.
+  bool drain_unless_stuck(std::chrono::seconds patience);
+
+  // Of two markers that are done: in simulated time if launches are being timed, or else in the host's.
+  double nanoseconds_between(const Task& from, const Task& to) const;
+
+  // False if it had failed already.
+  bool fail(Status status);
+  Status failure() const { return failure_; }
+  // Ok until the program has learnt of the failure, so that which call reports it does not depend on timing.
+  Status known_failure() const { return known_failure_; }
+
+  // Fills in the address and device. Throws Error.
+  memory::Allocation allocate(memory::Allocation request);
+  // For what `allocate` gave, or registered memory. False if it is gone already.
+  bool release(const memory::Allocation& allocation);
+  // What the program has allocated or registered in that context.
+  void release_all_of(Context context);
+  // For memory that has no addresses of its own. The first throws Error.
+  void take_memory(uint64_t bytes);
+  void return_memory(uint64_t bytes);
+  uint64_t free_memory() const;
+
+  // Settings that the program can read back, by the API layer's own keys.
+  void set_option(int key, uint64_t value);
+  uint64_t option(int key, uint64_t otherwise) const;
+  // Whether copies and memsets without "Async" in their names always wait for their end.
+  bool synchronizes_transfers() const { return synchronizes_transfers_; }
+  void set_synchronizes_transfers(bool always) { synchronizes_transfers_ = always; }
+  // False if it was so already.
+  bool set_peer_access(int peer, bool enabled);
+
+  // Waits for its work, and then forgets everything that the program did to it, but for pools and mappings.
+  void reset();
+
+ private:
+  struct OwnStream {
+    uint64_t thread_number = 0;  // which, unlike its id, no later thread gets
+    std::shared_ptr<Stream> stream;
+  };
+
+  std::vector<TaskPtr> predecessors_in(const Stream* stream);
+
+  void await(const std::vector<TaskPtr>& tasks);
+  void await_without_flushing(const std::vector<TaskPtr>& tasks);
+  void report_failure();
+
+  Platform& platform_;
+  int ordinal_;
+  std::atomic<bool> is_used_by_runtime_ = false, synchronizes_transfers_ = false;
+  exec::HostServices services_;
+  SimulatedTime simulated_time_;
+  TextureObjects texture_objects_{services_.textures()};
+
+  std::atomic<Status> failure_ = Status::Ok, known_failure_ = Status::Ok;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Stream> legacy_stream_;
+  std::map<std::thread::id, OwnStream> per_thread_streams_;
+  TaskPtr barrier_;
+  std::vector<std::shared_ptr<Stream>> busy_streams_;  // those that may have work left, even if destroyed
+  uint64_t used_memory_ = 0, pinned_memory_ = 0;
+  std::map<int, uint64_t> options_;
+};
+
+}  // namespace softwarp::core

@@ -1,0 +1,318 @@
+#include "cudart_shim/core/modules/registry.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/modules/residency.h"
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::core {
+namespace {
+
+template <class Action>
+decltype(auto) reading_ptx_of(const std::string& name, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw Error(Status::InvalidPtx, text("cannot load {}: {}", demangle(name), error.what()));
+  }
+}
+
+std::vector<TaskPtr> work_under_way() {
+  std::vector<TaskPtr> work;
+  Platform* platform = Platform::if_started();
+  for (int ordinal = 0; platform && ordinal < platform->device_count(); ++ordinal)
+    std::ranges::move(platform->device(ordinal).all_unfinished(), std::back_inserter(work));
+  return work;
+}
+
+}  // namespace
+
+// A forked child unregisters its images when it exits, so it must not inherit a lock that another thread
+// holds.
+Registry::Registry() {
+  pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                 [] {
+                   instance().is_in_forked_child_ = true;
+                   instance().mutex_.unlock();
+                 });
+}
+
+Registry& Registry::instance() {
+  static auto* const kRegistry = new Registry;  // outlives static destructors
+  return *kRegistry;
+}
+
+Image& Registry::add_image(const void* own, std::vector<const void*> objects) {
+  const std::scoped_lock lock(mutex_);
+  discard_unloaded();
+  return *images_.emplace_back(std::make_shared<Image>(own, std::move(objects)));
+}
+
+// Its kernels stay until more code is loaded: at exit, destructors that run later may still launch them.
+void Registry::remove_image(Image& image) {
+  std::vector<TaskPtr> work = work_under_way();
+  const std::scoped_lock lock(mutex_);
+  image.unregister();
+  unloaded_.push_back({&image, std::move(work)});
+}
+
+// An image goes once no launch or graph has its code. The checker and the debugger may yet name any.
+void Registry::discard_unloaded() {
+  Platform* platform = Platform::if_started();
+  if (unloaded_.empty() || is_in_forked_child_ ||
+      (platform && (platform->check_log() || platform->debugger())))
+    return;
+  std::set<const Image*> unloaded;
+  std::set<const Image*> idle;
+  for (Unloaded& each : unloaded_) {
+    unloaded.insert(each.image);
+    std::erase_if(each.work, std::mem_fn(&Task::is_done));
+    if (each.work.empty()) idle.insert(each.image);
+  }
+  std::erase_if(kernel_handles_, [&](const auto& entry) { return unloaded.contains(entry.second->image); });
+  std::erase_if(kernels_, [&](const Kernel& kernel) { return unloaded.contains(kernel.image); });
+  std::erase_if(variables_, [&](const auto& entry) { return unloaded.contains(entry.second.image); });
+  std::erase_if(unbound_managed_, [&](const auto& entry) { return unloaded.contains(entry.first); });
+  std::erase_if(images_, [&](const std::shared_ptr<Image>& image) {
+    return idle.contains(image.get()) && image.use_count() == 1 && unloaded.erase(image.get()) != 0;
+  });
+  std::erase_if(unloaded_, [&](const Unloaded& each) { return !unloaded.contains(each.image); });
+}
+
+void Registry::add_kernel(Image& image, const void* handle, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  kernel_handles_[handle] = &kernels_.emplace_back(Kernel{&image, name});
+}
+
+void Registry::add_variable(Image& image, const void* handle, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  variables_[handle] = {&image, name};
+}
+
+void Registry::add_managed_variable(Image& image, void** pointer, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  unbound_managed_.emplace(&image, std::pair(pointer, Variable{&image, name}));
+}
+
+void Registry::bind_managed_variables(Image& image) {
+  Platform::instance();  // which needs our lock to start
+  const std::scoped_lock lock(mutex_);
+  for (auto [entry, end] = unbound_managed_.equal_range(&image); entry != end;
+       entry = unbound_managed_.erase(entry)) {
+    const auto& [pointer, variable] = entry->second;
+    *pointer = memory::to_pointer(place(variable, 0).address);
+    variables_[*pointer] = variable;
+  }
+}
+
+void Registry::add_assembly(const isa::Source& source) {
+  const std::vector<isa::AssembledKernel> assembled = isa::assemble(source);
+  const std::scoped_lock lock(mutex_);
+  for (const isa::AssembledKernel& each : assembled) {
+    Kernel* kernel = &kernels_.emplace_back(Kernel{nullptr, each.kernel->name, each.kernel});
+    kernel_handles_[kernel] = kernel;
+    assembled_[lower_case(kernel->name)] = kernel;
+    // A source's only kernel also answers to the source's name, unless another kernel has that.
+    if (assembled.size() > 1) continue;
+    const void*& by_source = assembled_[lower_case(source.default_name)];
+    if (!by_source || lower_case(kernel_handles_[by_source]->name) != lower_case(source.default_name))
+      by_source = kernel;
+  }
+}
+
+const void* Registry::find_assembled(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = assembled_.find(lower_case(name)); found != assembled_.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(assembled_.size());
+  for (const auto& [known, handle] : assembled_) names.push_back(known);
+  throw Error(Status::InvalidFunction,
+              text("no kernel called '{}' has been registered{}", name, suggestion(name, names)));
+}
+
+uint64_t Registry::load_library(std::string code, std::optional<int> device) {
+  const std::scoped_lock lock(mutex_);
+  discard_unloaded();
+  return reading_ptx_of("the library", [&] {
+    const auto image = std::make_shared<Image>(std::move(code));
+    const std::vector<std::string> names = image->module().kernel_names();
+    image->require_target_to_suit();
+    Library library{images_.emplace_back(image).get(), device.has_value()};
+    for (const std::string& name : names) {
+      Kernel* kernel = &kernels_.emplace_back(Kernel{library.image, name});
+      kernel->only_device = device;
+      library.kernels[name] = kernel_handles_[kernel] = kernel;
+    }
+    return libraries_.emplace(next_handle(), std::move(library)).first->first;
+  });
+}
+
+Registry::Library& Registry::library_at(uint64_t handle) {
+  const auto found = libraries_.find(handle);
+  require(found != libraries_.end(), Status::InvalidHandle);
+  return found->second;
+}
+
+bool Registry::is_module(uint64_t library) {
+  const std::scoped_lock lock(mutex_);
+  return library_at(library).is_module;
+}
+
+// Launches under way keep their code and variables.
+void Registry::unload_library(uint64_t library) {
+  std::vector<TaskPtr> work = work_under_way();
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, handle] : library_at(library).kernels) kernel_handles_.erase(handle);
+  unloaded_.push_back({library_at(library).image, std::move(work)});
+  libraries_.erase(library);
+}
+
+std::vector<std::string> Registry::library_kernel_names(uint64_t library) {
+  const std::scoped_lock lock(mutex_);
+  return library_at(library).image->module().kernel_names();
+}
+
+const void* Registry::library_kernel(uint64_t library, const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto& kernels = library_at(library).kernels;
+  require(kernels.contains(name), Status::NotFound);
+  return kernels.at(name);
+}
+
+uint64_t Registry::library_of(const void* kernel) {
+  const std::scoped_lock lock(mutex_);
+  require(kernel_handles_.contains(kernel), Status::InvalidHandle);
+  const auto found = std::ranges::find_if(
+      libraries_, [&](const auto& entry) { return entry.second.image == kernel_handles_[kernel]->image; });
+  require(found != libraries_.end(), Status::NotFound);
+  return found->first;
+}
+
+DeviceVariable Registry::library_variable(uint64_t library, const std::string& name, int device) {
+  const std::scoped_lock lock(mutex_);
+  Image* image = library_at(library).image;
+  require(image->module().find_variable(name).has_value(), Status::NotFound);
+  return place({image, name}, device);
+}
+
+bool Registry::can_run_on(int architecture) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(images_, [&](const auto& image) { return image->suits(architecture); });
+}
+
+std::vector<std::string> Registry::kernel_names() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> names(kernels_.size());
+  std::ranges::transform(kernels_, names.begin(), &Kernel::name);
+  return names;
+}
+
+bool Registry::is_kernel(const void* handle) {
+  const std::scoped_lock lock(mutex_);
+  return kernel_handles_.contains(handle);
+}
+
+LoadedKernel Registry::load(const void* handle, int device) {
+  const std::scoped_lock lock(mutex_);
+  return loaded(handle, device);
+}
+
+void Registry::update(const void* handle, int device, const std::function<void(LoadedKernel&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(loaded(handle, device));
+}
+
+Registry::Kernel& Registry::kernel_at(const void* handle) {
+  const auto found = kernel_handles_.find(handle);
+  require(found != kernel_handles_.end(), Status::InvalidFunction);
+  return *found->second;
+}
+
+uint64_t Registry::constant_bytes(const void* handle) {
+  const std::scoped_lock lock(mutex_);
+  const Kernel& kernel = kernel_at(handle);
+  return kernel.image ? reading_ptx_of(kernel.name, [&] { return kernel.image->module().constant_bytes(); })
+                      : 0;
+}
+
+LoadedKernel& Registry::loaded(const void* handle, int device) {
+  Kernel& kernel = kernel_at(handle);
+  if (const auto known = kernel.by_device.find(device); known != kernel.by_device.end()) return known->second;
+  if (kernel.only_device.value_or(device) != device) {
+    throw Error(Status::InvalidHandle, text("{} is in a module of device {}, and cannot be used on device {}",
+                                            demangle(kernel.name), kernel.only_device.value_or(0), device));
+  }
+
+  return reading_ptx_of(kernel.name, [&]() -> LoadedKernel& {
+    const Platform& platform = Platform::instance();
+    if (kernel.image && platform.profile().warp_size != exec::kLanes) {
+      throw Error(Status::NotSupported, text("CUDA kernels need a warp_size of 32, but {} has {}",
+                                             platform.profile().name, platform.profile().warp_size));
+    }
+    if (!kernel.code) kernel.code = kernel.image->kernel(kernel.name);
+    if (!kernel.code || !kernel.code->target.runs_on(platform.profile().architecture)) {
+      throw Error(Status::NoKernelImage,
+                  text("the program has no PTX for {} that {} can run; rebuild it with `nvcc -arch=sm_{}`",
+                       demangle(kernel.name), platform.profile().name, platform.profile().architecture));
+    }
+    const auto address_of = [&](uint64_t variable) {
+      return kernel.image->variables().address_of(variable, device);
+    };
+    binary::KernelResources resources;
+    if (kernel.image) resources = kernel.image->resources_in_cubin(kernel.name);
+    if (kernel.image && resources.registers == 0) platform.settings().cuda.require_jit_for(kernel.name);
+    LoadedKernel fresh = {
+        .program = std::make_shared<exec::Program>(kernel.code, address_of, platform.settings().simd,
+                                                   platform.settings().debug),
+        .registers = resources.registers,
+        .dynamic_shared_limit =
+            std::max<int64_t>(platform.profile().shared_per_block - kernel.code->static_shared_size, 0),
+    };
+    if (const auto& size = kernel.code->required_cluster)
+      fresh.cluster = {static_cast<int>(size->x), static_cast<int>(size->y), static_cast<int>(size->z)};
+    fresh.needs_cluster = kernel.code->needs_explicit_cluster;
+    fresh.barriers = barriers_of(*kernel.code);
+    if (platform.settings().profile && platform.settings().is_profiled(kernel.name)) {
+      if (kernel.image && resources.registers == 0) resources = kernel.image->resources_by_ptxas(kernel.name);
+      fresh.profiling = {resources.registers, resources.frame_bytes};
+    }
+    return kernel.by_device[device] = fresh;
+  });
+}
+
+DeviceVariable Registry::find_variable(const void* handle, int device) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = variables_.find(handle);
+  require(found != variables_.end(), Status::InvalidSymbol);
+  return place(found->second, device);
+}
+
+DeviceVariable Registry::place(const Variable& variable, int device) {
+  return reading_ptx_of(variable.name, [&] {
+    ir::Module& module = variable.image->module();
+    const std::optional<uint64_t> id = module.find_variable(variable.name);
+    if (!id) throw Error(Status::InvalidSymbol);
+    return DeviceVariable{variable.image->variables().address_of(*id, device), module.variable(*id).size};
+  });
+}
+
+void Registry::forget_device(int device, Scope scope) {
+  const std::scoped_lock lock(mutex_);
+  std::set<const Image*> kept;
+  for (const auto& [handle, library] : libraries_) {
+    if (scope == Scope::Program) kept.insert(library.image);
+  }
+  for (const std::shared_ptr<Image>& image : images_) {
+    if (!kept.contains(image.get())) image->forget_device(device);
+  }
+  for (Kernel& kernel : kernels_) {
+    if (!kept.contains(kernel.image)) kernel.by_device.erase(device);
+  }
+}
+
+}  // namespace softwarp::core

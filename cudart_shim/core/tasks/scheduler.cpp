@@ -1,0 +1,240 @@
+#include "cudart_shim/core/tasks/scheduler.h"
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+#include <utility>
+
+#include "cudart_shim/core/error.h"
+#include "support/host/threads.h"
+
+namespace softwarp::core {
+namespace {
+
+// A kernel takes memory from its first slice on, so only as many are under way as on a card. Further ones
+// still get their turn when those wait or take long, since they may wait for one of them.
+constexpr unsigned kMostAdmitted = 128;
+constexpr unsigned kSlicesPerAdmission = 1024;
+
+thread_local bool is_scheduler_thread = false;
+thread_local double running_task_ns = 0;
+
+// Sleeping and waking cost more than a small kernel takes, so look for a moment first.
+template <class Condition>
+void poll_briefly(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+size_t count_threads_but_helpers() {
+  size_t count = 0;
+  std::error_code ignored;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    std::string name;
+    std::getline(std::ifstream(thread.path() / "comm"), name);
+    count += name == kHelperThreadName ? 0 : 1;
+  }
+  return count;
+}
+
+}  // namespace
+
+bool Scheduler::on_own_thread() { return is_scheduler_thread; }
+
+void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors) {
+  const std::scoped_lock lock(mutex_);
+  if (task->runner_ != Task::Runner::Nobody && pool_for(*task).threads == 0 && !add_thread(pool_for(*task)))
+    throw Error(Status::OutOfMemory, "the host cannot start a thread; it is out of memory or of processes");
+  task->end_ns_ = is_scheduler_thread ? running_task_ns : host_ns();
+  for (const TaskPtr& predecessor : predecessors) {
+    if (!predecessor) continue;
+    if (predecessor->is_done()) {
+      task->end_ns_ = std::max(task->end_ns_, predecessor->end_ns_);
+    } else {
+      predecessor->successors_.push_back(task);
+      ++task->predecessors_left_;
+    }
+  }
+  // What a running task submits may be needed by earlier submissions.
+  if (task->sequence_ && !is_scheduler_thread) {
+    const TaskPtr previous = std::exchange(task->sequence_->last, task);
+    if (previous && !previous->is_done() && may_be_waiting_ == 0) {
+      previous->next_in_sequence_ = task;
+      ++task->predecessors_left_;
+    }
+  }
+  may_be_waiting_ += task->may_wait_ ? 1 : 0;
+  if (task->predecessors_left_ == 0) start({task});
+}
+
+bool Scheduler::wait_for(Task& task, std::optional<std::chrono::seconds> patience) {
+  const auto is_done = [&] { return task.is_done(); };
+  poll_briefly(is_done);
+  if (is_done()) return true;
+  std::unique_lock lock(mutex_);
+  task.is_awaited_ = true;
+  awaited_.push_back(&task);
+  if (patience) {
+    uint64_t seen = progress_;
+    while (!task_done_.wait_for(lock, *patience, is_done) && progress_ != seen) seen = progress_;
+  } else {
+    task_done_.wait(lock, is_done);
+  }
+  awaited_.erase(std::ranges::find(awaited_, &task));
+  ++changes_;
+  return is_done();
+}
+
+std::optional<uint64_t> Scheduler::solitude() {
+  const std::scoped_lock lock(mutex_);
+  if (running_ != 1 || awaited_.empty() || std::ranges::any_of(awaited_, &Task::is_done)) return std::nullopt;
+  if (count_threads_but_helpers() != awaited_.size() + workers_.threads + host_thread_.threads)
+    return std::nullopt;
+  return changes_;
+}
+
+void Scheduler::note_seen(const Task& task) {
+  if (task.end_ns_ <= host_ns_) return;
+  const std::scoped_lock lock(mutex_);
+  host_ns_ = std::max(host_ns(), task.end_ns_);
+}
+
+void Scheduler::start(std::vector<TaskPtr> ready) {
+  // In the order in which they were submitted. The list grows as markers end.
+  for (size_t next = 0; next != ready.size();) {
+    const TaskPtr task = std::move(ready[next++]);
+    if (task->runner_ == Task::Runner::Nobody) {
+      task->end_time_ = std::chrono::steady_clock::now();
+      complete(*task, ready);
+    } else {
+      ++running_;
+      ++changes_;
+      if (task->runner_ == Task::Runner::Workers) {
+        held_back_.push_back(task);
+        if (admitted_ < kMostAdmitted) admit_next();
+      } else {
+        enqueue(pool_for(*task), task, task->slices_open_);
+      }
+    }
+  }
+}
+
+void Scheduler::admit_next() {
+  if (held_back_.empty()) return;
+  enqueue(workers_, held_back_.front(), held_back_.front()->slices_open_);
+  held_back_.pop_front();
+  ++admitted_;
+  slices_since_admission_ = 0;
+}
+
+void Scheduler::complete(Task& task, std::vector<TaskPtr>& now_ready) {
+  task.done_.store(true, std::memory_order_release);
+  if (task.is_awaited_) task_done_.notify_all();
+  may_be_waiting_ -= task.may_wait_ ? 1 : 0;
+  for (const TaskPtr& successor : task.successors_)
+    successor->end_ns_ = std::max(successor->end_ns_, task.end_ns_);
+  if (task.next_in_sequence_) task.successors_.push_back(std::move(task.next_in_sequence_));
+  for (TaskPtr& successor : task.successors_) {
+    if (--successor->predecessors_left_ == 0) now_ready.push_back(std::move(successor));
+  }
+  task.successors_ = {};
+}
+
+void Scheduler::enqueue(Pool& pool, const TaskPtr& task, unsigned count) {
+  pool.queue.insert(pool.queue.end(), count, task);
+  pool.has_work = true;
+  // Threads that are awake and between tasks will find the work by themselves.
+  while (pool.available < pool.queue.size()) {
+    if (pool.sleeping > pool.being_woken) {
+      ++pool.being_woken;
+      ++pool.available;
+      pool.wakeup.notify_one();
+    } else if (pool.threads == pool.most_threads || !add_thread(pool)) {
+      return;
+    }
+  }
+}
+
+// If the host refuses, the threads that there are do all the work.
+bool Scheduler::add_thread(Pool& pool) {
+  try {
+    const AsynchronousSignalsBlocked in_the_new_thread;
+    std::thread([this, &pool] { work(pool); }).detach();
+  } catch (const std::exception&) {
+    return false;
+  }
+  ++pool.threads;
+  ++pool.available;
+  return true;
+}
+
+TaskPtr Scheduler::take(Pool& pool, std::unique_lock<std::mutex>& lock) {
+  while (pool.queue.empty()) {
+    if (!pool.has_poller) {
+      pool.has_poller = true;
+      lock.unlock();
+      poll_briefly([&] { return pool.has_work.load(); });
+      lock.lock();
+      pool.has_poller = false;
+      if (!pool.queue.empty()) break;
+    }
+    --pool.available;
+    ++pool.sleeping;
+    pool.wakeup.wait(lock, [&] { return pool.being_woken > 0; });
+    --pool.being_woken;
+    --pool.sleeping;
+  }
+  TaskPtr task = std::move(pool.queue.front());
+  pool.queue.pop_front();
+  pool.has_work = !pool.queue.empty();
+  --pool.available;
+  return task;
+}
+
+// True if that was its last slice.
+bool Scheduler::run(Task& task, Task::Progress& progress) {
+  const auto guarded = [&](auto step) {
+    if (task.runner_ == Task::Runner::HostThread) return step();  // what the program throws is its own affair
+    try {
+      step();
+    } catch (const std::exception& error) {
+      on_error_(error);
+    }
+  };
+  guarded([&] { progress = task.run_slice(); });
+  if (progress != Task::Progress::Drained || --task.slices_open_ != 0) return false;
+  guarded([&] { task.finish(); });
+  note_progress();
+  return true;
+}
+
+void Scheduler::work(Pool& pool) {
+  is_scheduler_thread = true;
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    const TaskPtr task = take(pool, lock);
+    running_task_ns = task->end_ns_;
+    lock.unlock();
+    Task::Progress progress = Task::Progress::Drained;
+    const bool is_over = run(*task, progress);
+    if (progress == Task::Progress::Stalled) std::this_thread::yield();
+    lock.lock();
+
+    ++pool.available;
+    if (progress != Task::Progress::Drained) enqueue(pool, task, 1);
+    if (&pool == &workers_) {
+      admitted_ -= is_over ? 1 : 0;
+      if (admitted_ < kMostAdmitted || progress == Task::Progress::Stalled ||
+          ++slices_since_admission_ >= kSlicesPerAdmission)
+        admit_next();
+    }
+    if (is_over) {
+      std::vector<TaskPtr> now_ready;
+      --running_;
+      complete(*task, now_ready);
+      start(std::move(now_ready));
+    }
+  }
+}
+
+}  // namespace softwarp::core

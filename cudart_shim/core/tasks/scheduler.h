@@ -1,0 +1,135 @@
+// Runs tasks on host threads, each after the tasks that it depends on.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "sim/engine/execution.h"
+
+namespace softwarp::core {
+
+// By itself, a task is a marker: it does nothing, and ends as soon as its predecessors have.
+class Task {
+ public:
+  using Progress = exec::Execution::Progress;
+  enum class Runner : uint8_t {
+    Nobody,
+    Workers,
+    HostThread,  // for the program's own functions, which may block
+  };
+
+  // Tasks that run one after another, in the order of their submission, wherever that cannot cause a
+  // deadlock.
+  struct Sequence {
+    std::shared_ptr<Task> last;
+  };
+
+  explicit Task(Runner runner = Runner::Nobody, unsigned parallelism = 1)
+      : runner_(runner), slices_open_(parallelism) {}
+  virtual ~Task() = default;
+
+  bool is_done() const { return done_.load(std::memory_order_acquire); }
+  std::chrono::steady_clock::time_point end_time() const { return end_time_; }  // of a marker that is done
+
+  // In simulated time, of a task that is done. It is 0 unless launches are being timed.
+  double end_ns() const { return end_ns_; }
+
+ protected:
+  // `may_wait` says that it may wait for something that is submitted later.
+  void join(Sequence& sequence, bool may_wait) {
+    sequence_ = &sequence;
+    may_wait_ = may_wait;
+  }
+  // Once it runs: when its predecessors and the host were ready for it.
+  double ready_ns() const { return end_ns_; }
+  void end_at(double nanoseconds) { end_ns_ = nanoseconds; }
+
+  // Called by up to `parallelism` threads, each until it is told Drained.
+  virtual Progress run_slice() { return Progress::Drained; }
+  // Called once after that, before any successor starts.
+  virtual void finish() {}
+
+ private:
+  friend class Scheduler;
+
+  Runner runner_;
+  std::atomic<unsigned> slices_open_;
+  unsigned predecessors_left_ = 0;
+  bool is_awaited_ = false;
+  bool may_wait_ = runner_ == Runner::HostThread;
+  Sequence* sequence_ = nullptr;
+  std::shared_ptr<Task> next_in_sequence_;
+  double end_ns_ = 0;
+  std::vector<std::shared_ptr<Task>> successors_;
+  std::chrono::steady_clock::time_point end_time_;
+  std::atomic<bool> done_ = false;
+};
+
+using TaskPtr = std::shared_ptr<Task>;
+
+// Tasks that are ready share the workers in slices, so one that never ends starves no other. Threads start
+// when there is work for them and run until the process ends, so a Scheduler must never be destroyed.
+class Scheduler {
+ public:
+  // It is told what a worker's task has thrown. That task then ends.
+  using OnError = std::function<void(const std::exception&)>;
+  Scheduler(unsigned workers, OnError on_error) : on_error_(std::move(on_error)) {
+    workers_.most_threads = workers;
+  }
+
+  // Throws Error, and changes nothing, if there is no thread for it.
+  void submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors);
+  // False if it gives up, because nothing has made progress for as long as its `patience`.
+  bool wait_for(Task& task, std::optional<std::chrono::seconds> patience = std::nullopt);
+  void note_progress() { ++progress_; }
+  // The host's simulated time moves only when it sees a task end.
+  void note_seen(const Task& task);
+  double host_ns() const { return host_ns_; }
+  // For a task that is running: a number, if no other is and all the program's threads wait for it. It
+  // changes whenever that ends.
+  std::optional<uint64_t> solitude();
+  // True inside a host function, where CUDA forbids calls that could wait for it.
+  static bool on_own_thread();
+
+ private:
+  struct Pool {
+    std::deque<TaskPtr> queue;  // a task stands in it once for each thread that it can use
+    std::atomic<bool> has_work = false;
+    std::condition_variable wakeup;
+    unsigned most_threads = 1, threads = 0;
+    unsigned sleeping = 0, being_woken = 0;  // the second are among the first
+    unsigned available = 0;                  // about to look at the queue
+    bool has_poller = false;
+  };
+
+  Pool& pool_for(const Task& task) { return task.runner_ == Task::Runner::Workers ? workers_ : host_thread_; }
+  bool add_thread(Pool& pool);
+  bool run(Task& task, Task::Progress& progress);
+  void start(std::vector<TaskPtr> ready);
+  void admit_next();
+  void complete(Task& task, std::vector<TaskPtr>& now_ready);
+  void enqueue(Pool& pool, const TaskPtr& task, unsigned count);
+  TaskPtr take(Pool& pool, std::unique_lock<std::mutex>& lock);
+  [[noreturn]] void work(Pool& pool);
+
+  OnError on_error_;
+  std::mutex mutex_;
+  std::condition_variable task_done_;
+  Pool workers_, host_thread_;
+  unsigned may_be_waiting_ = 0;
+  unsigned running_ = 0;
+  std::deque<TaskPtr> held_back_;  // for the workers; they count as running
+  unsigned admitted_ = 0, slices_since_admission_ = 0;
+  uint64_t changes_ = 0;
+  std::atomic<uint64_t> progress_ = 0;
+  std::vector<const Task*> awaited_;  // one for each thread that waits
+  std::atomic<double> host_ns_ = 0;
+};
+
+}  // namespace softwarp::core

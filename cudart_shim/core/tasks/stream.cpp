@@ -1,0 +1,163 @@
+#include "cudart_shim/core/tasks/stream.h"
+
+#include <set>
+
+#include "cudart_shim/core/graph/graph_store.h"
+#include "cudart_shim/core/platform.h"
+
+namespace softwarp::core {
+namespace {
+
+uint64_t next_stream_id() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
+Captures& captures_of(const Device& device) { return device.platform().graphs().captures; }
+
+}  // namespace
+
+Stream::Stream(Device& device, Kind kind) : device_(device), kind_(kind), id_(next_stream_id()) {}
+
+Attributes Stream::attributes() const {
+  const std::scoped_lock lock(attributes_mutex_);
+  return attributes_;
+}
+
+void Stream::set_attributes(Attributes attributes) {
+  const std::scoped_lock lock(attributes_mutex_);
+  attributes_ = std::move(attributes);
+}
+
+void Stream::set_attribute(int key, Blob value) {
+  const std::scoped_lock lock(attributes_mutex_);
+  attributes_[key] = std::move(value);
+}
+
+void Stream::enqueue(Work work) {
+  const auto as_action = [&](const Graph&, std::span<const Dependency>) {
+    if (auto* call = std::get_if<KernelCall>(&work)) call->attributes.merge(attributes());
+    return std::visit([](auto& what) { return Action(std::move(what)); }, work);
+  };
+  if (!captures_of(device_).add(*this, as_action))
+    device_.submit(*this, make_task(device_, std::move(work), id_));
+}
+
+void Stream::add_callback(std::function<void(Status)> callback) {
+  captures_of(device_).forbid_in(*this, "cudaStreamAddCallback");
+  device_.submit(*this,
+                 make_task(Task::Runner::HostThread, [&device = device_, callback = std::move(callback)] {
+                   device.services().flush_output();
+                   callback(device.failure());
+                 }));
+}
+
+void Stream::run_later(std::function<void()> action) {
+  device_.submit(*this, make_task(Task::Runner::Workers, std::move(action)));
+}
+
+TaskPtr Stream::mark(const TaskPtr& also_after) {
+  TaskPtr marker = std::make_shared<Task>();
+  device_.submit(*this, marker, also_after);
+  return marker;
+}
+
+void Stream::wait_for(const Event& event) {
+  if (!captures_of(device_).wait(*this, event)) mark(event.marker());
+}
+
+void Stream::synchronize() {
+  captures_of(device_).forbid_in(*this, "waiting for the work");
+  device_.wait_for(device_.unfinished_before(*this));
+}
+
+bool Stream::is_idle() {
+  captures_of(device_).forbid_in(*this, "asking whether the work is done");
+  return device_.poll(device_.unfinished_before(*this));
+}
+
+// "API synchronization behavior" in the runtime's manual. A copy that we wait for anyway is made right here,
+// unless it needs its place in simulated time.
+void Stream::transfer(Copy copy, bool asynchronous) {
+  if (copy.extent.is_empty()) return;
+  if (asynchronous && captures_of(device_).is_capturing(*this)) {
+    enqueue(std::move(copy));
+    return;
+  }
+  captures_of(device_).forbid_in(*this, "a synchronous copy");
+  const bool within_device = copy.to.is_on_device() && copy.from.is_on_device();
+  if (within_device && copy.to.device != copy.from.device && (!asynchronous || kind_ == Kind::Legacy)) {
+    const int to_device = copy.to.device;
+    const int from_device = copy.from.device;
+    transfer_between(to_device, from_device, std::move(copy));
+    if (!asynchronous && device_.synchronizes_transfers()) synchronize();
+    return;
+  }
+  const bool between_hosts = !copy.to.is_on_device() && !copy.from.is_on_device() &&
+                             copy.to.kind != memory::Kind::Managed && copy.from.kind != memory::Kind::Managed;
+  const bool must_wait = copy.to.is_pageable() || between_hosts ||
+                         (!asynchronous && (!within_device || device_.synchronizes_transfers()));
+  const bool is_timed = device_.platform().settings().is_timed();
+  if (must_wait || (copy.from.is_pageable() && ((!is_timed && is_idle()) || !copy.stage()))) {
+    synchronize();
+    if (is_timed) {
+      enqueue(std::move(copy));
+      synchronize();
+    } else {
+      copy.perform(device_.platform().memory().watcher());
+    }
+    return;
+  }
+
+  enqueue(std::move(copy));
+}
+
+// CUDA C++ Programming Guide, "Peer-to-Peer Memory Copy".
+void Stream::transfer_between(int to_device, int from_device, Copy copy) {
+  captures_of(device_).forbid_in(*this, "a synchronous copy");
+  Platform& platform = device_.platform();
+  const std::set<int> ordinals = {to_device, from_device, device_.ordinal()};
+  std::vector<TaskPtr> earlier;
+  for (const int ordinal : ordinals)
+    std::ranges::move(platform.device(ordinal).all_unfinished(), std::back_inserter(earlier));
+  const TaskPtr start = std::make_shared<Task>();
+  platform.scheduler().submit(start, earlier);
+  const TaskPtr task = make_task(device_, std::move(copy), id_);
+  device_.submit(*this, task, start);
+  for (const int ordinal : ordinals) platform.device(ordinal).hold_back_until(task);
+}
+
+void Stream::transfer(const Fill& fill, bool asynchronous) {
+  if (fill.extent.is_empty()) return;
+  if (!asynchronous) captures_of(device_).forbid_in(*this, "a synchronous memset");
+  enqueue(fill);
+  if (!asynchronous && (!fill.to.is_on_device() || device_.synchronizes_transfers())) synchronize();
+}
+
+void Event::record(Stream& stream) {
+  require(&stream.device() == &device_, Status::InvalidHandle);
+  if (!captures_of(device_).record(stream, *this)) set_marker(stream.mark());
+}
+
+void Event::set_marker(TaskPtr marker) {
+  const std::scoped_lock lock(mutex_);
+  marker_ = std::move(marker);
+  capture_ = 0;
+}
+
+TaskPtr Event::marker() const {
+  const std::scoped_lock lock(mutex_);
+  return marker_;
+}
+
+void Event::synchronize() const {
+  captures_of(device_).forbid_asking(*this);
+  device_.wait_for({marker()});
+}
+
+bool Event::has_happened() const {
+  captures_of(device_).forbid_asking(*this);
+  return device_.poll({marker()});
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,214 @@
+#include "cudart_shim/core/tasks/work.h"
+
+#include "cudart_shim/core/tools/check_log.h"
+#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/tasks/progress_bar.h"
+#include "sim/engine/grid/parallel_grid.h"
+#include "sim/engine/jit/jit.h"
+#include "sim/tools/debug/debugger.h"
+#include "sim/tools/profile/profiled_run.h"
+#include "support/io.h"
+
+namespace softwarp::core {
+namespace {
+
+Status status_of(exec::Fault::Kind kind) {
+  switch (kind) {
+    case exec::Fault::Kind::IllegalAddress: return Status::IllegalAddress;
+    case exec::Fault::Kind::MisalignedAddress: return Status::MisalignedAddress;
+    case exec::Fault::Kind::IllegalInstruction: return Status::IllegalInstruction;
+    case exec::Fault::Kind::Assertion: return Status::Assertion;
+    case exec::Fault::Kind::Timeout: return Status::LaunchTimeout;
+    default: return Status::LaunchFailure;
+  }
+}
+
+unsigned threads_for(const KernelCall& call, const Settings& settings) {
+  if (call.profiling && settings.timing && call.launch.device->is_toy()) return 1;
+  return std::min<uint64_t>(settings.threads, call.launch.grid.count());
+}
+
+class KernelTask final : public Task {
+ public:
+  KernelTask(Device& device, KernelCall call, uint64_t stream)
+      : Task(Runner::Workers, threads_for(call, device.platform().settings())),
+        device_(device),
+        launch_(std::move(call.launch)),
+        profiling_(call.profiling),
+        slot_{device.ordinal(), stream} {
+    static std::atomic<uint64_t> launches = 0;
+    launch_.id = ++launches;
+    device.services().note_launch(*launch_.program);
+    if (device.platform().settings().is_timed())
+      join(device.simulated_time().sequence(), timing::may_wait(launch_.kernel()));
+  }
+
+ private:
+  Progress run_slice() override {
+    if (device_.failure() != Status::Ok) return Progress::Drained;
+    if (!start_once()) return Progress::Drained;
+    const Progress progress = execution().run_slice();
+    if (progress == Progress::Drained) return progress;
+    if (bar_) bar_->update();
+    if (const uint64_t blocks = execution().finished_blocks(); finished_blocks_.exchange(blocks) != blocks)
+      device_.platform().scheduler().note_progress();
+    return progress;
+  }
+
+  // Many launches may be queued, so each takes its memory only when it runs. False if that has failed.
+  bool start_once() {
+    const std::scoped_lock lock(start_mutex_);
+    if (!std::exchange(has_started_, true)) start();
+    return plain_ || profiled_;
+  }
+
+  void start() {
+    if (launch_.is_cooperative) give_grid_workspace();
+    const Settings& settings = device_.platform().settings();
+    if (profiling_) {
+      start_profiling(settings, *profiling_);
+    } else if (CheckLog* log = device_.platform().check_log()) {
+      plain_ = log->checker().start(launch_);
+    } else if (debug::Debugger* debugger = device_.platform().debugger()) {
+      plain_ = debugger->start(launch_);
+    } else {
+      if (jit::Jit* jit = device_.platform().jit()) launch_.engine = jit->engine_for(launch_);
+      plain_ = std::make_unique<exec::ParallelGrid>(launch_, settings.threads);
+      if (settings.profile) device_.platform().profile_log().add_unprofiled_launch(launch_.kernel().name);
+    }
+    if (!settings.debug) bar_ = std::make_unique<ProgressBar>(launch_, execution());
+  }
+
+  void start_profiling(const Settings& settings, const Profiling& profiling) {
+    const device::Profile& model = *launch_.device;
+    if (settings.timing) {
+      const int64_t gap = slot_.stream == 0 || model.is_toy() ? 0 : model.launch_gap_ns;
+      slot_.start_ns = device_.simulated_time().start_on(SimulatedTime::Engine::Kernels, ready_ns()) +
+                       static_cast<double>(gap);
+      if (!model.is_toy()) gpu_ = device_.simulated_time().borrow_gpu();
+    }
+    timing::SimulationOptions simulation = settings.simulation;
+    simulation.frame_bytes = profiling.frame_bytes;
+    simulation.first_cycle = std::llround(slot_.start_ns * static_cast<double>(model.clock_mhz) / 1000);
+    profiled_ = std::make_unique<tools::ProfiledRun>(
+        launch_, tools::ProfiledRun::Options{settings.threads, settings.timing, simulation, nullptr,
+                                             gpu_.get(), profiling.compiled_registers});
+  }
+
+  void add_to_log() {
+    report::LaunchProfile profile = profiled_->profile();
+    profile.slot = slot_;
+    end_at(slot_.start_ns + profile.metrics["gpu__time_duration.sum"]);
+    device_.simulated_time().occupy(SimulatedTime::Engine::Kernels, end_ns());
+    device_.platform().profile_log().add(std::move(profile));
+  }
+
+  // Two words, of which cooperative groups use the second as their grid barrier.
+  void give_grid_workspace() {
+    memory::AddressSpace& memory = device_.platform().memory();
+    if (const auto workspace = memory.allocate({.size = 8, .device = memory::kNoDevice, .internal = true})) {
+      memory.clear(*workspace);
+      launch_.grid_workspace = workspace->address;
+    }
+  }
+
+  exec::Execution& execution() { return profiled_ ? profiled_->execution() : *plain_; }
+
+  void finish() override {
+    if (!profiled_ && !plain_) return;
+    bar_.reset();
+    if (const auto& fault = execution().fault()) {
+      device_.platform().profile_log().add_failure(fault->what());
+      if (device_.fail(status_of(fault->kind())) && !device_.platform().settings().check)
+        tell_user(fault->what());
+    } else if (profiled_ && device_.failure() == Status::Ok) {
+      add_to_log();
+    }
+    if (launch_.grid_workspace != 0) device_.platform().memory().release(launch_.grid_workspace);
+    profiled_.reset();
+    plain_.reset();
+    if (gpu_) device_.simulated_time().give_back(std::move(gpu_));
+  }
+
+  Device& device_;
+  exec::Launch launch_;
+  std::optional<Profiling> profiling_;
+  report::Slot slot_;
+  std::unique_ptr<timing::Gpu> gpu_;
+  std::mutex start_mutex_;
+  bool has_started_ = false;
+  std::atomic<uint64_t> finished_blocks_ = 0;
+  std::unique_ptr<exec::Execution> plain_;
+  std::unique_ptr<tools::ProfiledRun> profiled_;
+  std::unique_ptr<ProgressBar> bar_;
+};
+
+class SimpleTask final : public Task {
+ public:
+  SimpleTask(Runner runner, std::function<void()> action) : Task(runner), action_(std::move(action)) {}
+
+ private:
+  // The task itself may die under the scheduler's lock, which is no place for the action's destructors.
+  Progress run_slice() override {
+    std::exchange(action_, nullptr)();
+    return Progress::Drained;
+  }
+
+  std::function<void()> action_;
+};
+
+template <class Transfer>
+class TransferTask final : public Task {
+ public:
+  TransferTask(Device& device, Transfer transfer, uint64_t stream)
+      : Task(Runner::Workers), device_(device), transfer_(std::move(transfer)), stream_(stream) {
+    if (device.platform().settings().is_timed()) join(device.simulated_time().sequence(), false);
+  }
+
+ private:
+  // What it holds is let go before it counts as done.
+  Progress run_slice() override {
+    const Transfer transfer = std::exchange(transfer_, {});
+    if (device_.failure() != Status::Ok) return Progress::Drained;
+    transfer.perform(device_.platform().memory().watcher());
+    if (device_.platform().settings().is_timed()) {
+      const report::Transfer record =
+          device_.simulated_time().add(transfer, {device_.ordinal(), stream_, ready_ns()});
+      end_at(record.slot.start_ns + record.duration_ns);
+      device_.platform().profile_log().add(record);
+    }
+    return Progress::Drained;
+  }
+
+  Device& device_;
+  Transfer transfer_;
+  uint64_t stream_;
+};
+
+TaskPtr task_for(Device& device, KernelCall call, uint64_t stream) {
+  return std::make_shared<KernelTask>(device, std::move(call), stream);
+}
+
+TaskPtr task_for(Device& device, HostCall&& call, uint64_t /*stream*/) {
+  return make_task(Task::Runner::HostThread, [&device, call = std::move(call)] {
+    device.services().flush_output();
+    if (device.failure() == Status::Ok) call.function(call.data);
+  });
+}
+
+template <class Transfer>
+TaskPtr task_for(Device& device, Transfer transfer, uint64_t stream) {
+  return std::make_shared<TransferTask<Transfer>>(device, std::move(transfer), stream);
+}
+
+}  // namespace
+
+TaskPtr make_task(Task::Runner runner, std::function<void()> action) {
+  return std::make_shared<SimpleTask>(runner, std::move(action));
+}
+
+TaskPtr make_task(Device& device, Work work, uint64_t stream) {
+  return std::visit([&](auto& what) { return task_for(device, std::move(what), stream); }, work);
+}
+
+}  // namespace softwarp::core

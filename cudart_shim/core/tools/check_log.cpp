@@ -1,0 +1,42 @@
+#include "cudart_shim/core/tools/check_log.h"
+
+#include <unistd.h>
+
+#include "cudart_shim/core/error.h"
+#include "report/model/journal.h"
+#include "support/io.h"
+
+namespace softwarp::core {
+
+CheckLog::CheckLog(memory::AddressSpace& memory, const Settings& settings)
+    : settings_(settings),
+      json_(settings.journal.empty() ? settings.outputs.json : ""),
+      tool_concludes_(!settings.journal.empty()),
+      checker_(memory, [this](const report::Defect& defect) { add(defect); }) {}
+
+void CheckLog::add(const report::Defect& defect) {
+  const std::scoped_lock lock(mutex_);
+  const bool is_new = defects_.add_and_tell(defect);
+  try {
+    if (!settings_.journal.empty())
+      report::append_to_journal(settings_.journal, report::to_json_line(defect));
+    if (is_new && !json_.path().empty()) json_.write(report::to_json(defects_));  // the program may yet crash
+  } catch (const InputError& error) {
+    tool_concludes_ = false;
+    tell_user_once(error.what());
+  }
+}
+
+void CheckLog::report_leaks(std::optional<int> device) {
+  if (settings_.finds_leaks) checker_.report_leaks(device);
+}
+
+void CheckLog::finish(int exit_status) {
+  report_leaks(std::nullopt);
+  const std::scoped_lock lock(mutex_);
+  if (tool_concludes_ || report::conclude(defects_, json_) || exit_status != 0) return;
+  std::fflush(nullptr);
+  _exit(1);
+}
+
+}  // namespace softwarp::core

@@ -1,4 +1,0 @@
-// For a build that had no CUDA 12 toolkit.
-#include "cudart_shim/loader/entry_points.h"
-
-extern "C" const softwarp::EntryPoint softwarp_runtime_12[] = {{}};

@@ -1,1 +1,0 @@
-softwarp_library(passes SOURCES legalize.cpp USES ir)

@@ -1,0 +1,1 @@
+softwarp_library(report USES check profile PRIVATELY nlohmann_json::nlohmann_json)

@@ -1,0 +1,18 @@
+// A launch's source lines beside their counts.
+#pragma once
+
+#include "report/model/profile.h"
+#include "support/source_files.h"
+
+namespace softwarp::report::html {
+
+class SourceListings {
+ public:
+  // A line's anchor is `prefix` and its index in launch.lines.
+  std::string annotate(const LaunchProfile& launch, const std::string& prefix);
+
+ private:
+  SourceFiles files_;
+};
+
+}  // namespace softwarp::report::html

@@ -1,0 +1,268 @@
+#include "report/model/json.h"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "support/io.h"
+#include "support/text.h"
+
+namespace softwarp::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+constexpr int kDeepestNesting = 32;
+
+// A file's name need not be valid UTF-8.
+std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json json_of(const Metrics& metrics) {
+  Json::object_t object;
+  for (const auto& [name, value] : metrics) {
+    const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p63;
+    object.emplace_back(std::string(name), is_whole ? Json(static_cast<int64_t>(value)) : Json(value));
+  }
+  return object;
+}
+
+Json with_place(const Place& place, const Json& rest) {
+  Json json = Json::object();
+  if (!place.file.empty()) json["file"] = place.file;
+  if (place.line != 0) json["line"] = place.line;
+  json.update(rest);
+  return json;
+}
+
+Json json_of(const Line& line) {
+  Json json = with_place(line.place, {{"metrics", json_of(line.metrics)}});
+  if (!line.text.empty()) json["text"] = line.text;
+  return json;
+}
+
+Json json_of(const Finding& finding) {
+  return with_place(finding.place,
+                    {{"kind", finding.kind}, {"message", finding.message}, {"remedy", finding.remedy}});
+}
+
+Json json_of(const Pattern& pattern) {
+  return with_place(pattern.place, {{"memory", pattern.is_shared ? "shared" : "global"},
+                                    {"access", pattern.access},
+                                    {"size", pattern.size},
+                                    {"taken", pattern.taken},
+                                    {"ideal", pattern.ideal},
+                                    {"block", pattern.block},
+                                    {"warp", pattern.warp},
+                                    {"offsets", pattern.offsets}});
+}
+
+Json json_of(const Slot& slot) {
+  return {{"gpu", slot.gpu}, {"stream", slot.stream}, {"start_ns", slot.start_ns}};
+}
+
+Json json_of(const Transfer& transfer) {
+  Json json = {{"kind", transfer.kind}, {"bytes", transfer.bytes}, {"duration_ns", transfer.duration_ns}};
+  json.update(json_of(transfer.slot));
+  return json;
+}
+
+template <class T>
+Json json_of(const std::vector<T>& items) {
+  Json json = Json::array();
+  for (const T& item : items) json.push_back(json_of(item));
+  return json;
+}
+
+Json json_of(const LaunchProfile& launch) {
+  Json json = {{"kernel", launch.kernel},
+               {"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
+               {"block", {launch.block.x, launch.block.y, launch.block.z}},
+               {"warp_size", launch.warp_size},
+               {"register_source", launch.register_source},
+               {"occupancy_limiter", launch.occupancy_limiter},
+               {"metrics", json_of(launch.metrics)},
+               {"lines", json_of(launch.lines)},
+               {"findings", json_of(launch.findings)},
+               {"patterns", json_of(launch.patterns)},
+               {"sectors_by_channel", launch.sectors_by_channel}};
+  if (!launch.blocks_per_sm.empty()) json["blocks_per_sm"] = launch.blocks_per_sm;
+  if (!launch.bottleneck.empty()) json["bottleneck"] = launch.bottleneck;
+  if (!launch.extrapolated.empty()) json["extrapolated"] = launch.extrapolated;
+  if (launch.metrics.find("gpu__time_duration.sum")) json.update(json_of(launch.slot));
+  return json;
+}
+
+Json json_of(const device::Profile& device) {
+  return {{"format", kFormat}, {"device", device.name}, {"device_file", device::to_toml(device)}};
+}
+
+Metrics metrics_in(const Json& json) {
+  Metrics metrics;
+  for (const auto& [name, value] : json.at("metrics").get_ref<const Json::object_t&>())
+    metrics.add(name, value.get<double>());
+  return metrics;
+}
+
+Place place_in(const Json& json) { return {json.value("file", ""), json.value("line", 0U)}; }
+
+ir::Dim3 size_in(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
+
+Slot slot_in(const Json& json) {
+  return {json.value("gpu", 0), json.value("stream", uint64_t{0}), json.value("start_ns", 0.0)};
+}
+
+LaunchProfile launch_in(const Json& json) {
+  LaunchProfile launch;
+  launch.kernel = json.at("kernel");
+  launch.grid = size_in(json.at("grid"));
+  launch.block = size_in(json.at("block"));
+  launch.warp_size = json.value("warp_size", launch.warp_size);
+  launch.register_source = json.value("register_source", "");
+  launch.occupancy_limiter = json.value("occupancy_limiter", "");
+  launch.metrics = metrics_in(json);
+  for (const Json& each : json.value("lines", Json::array()))
+    launch.lines.push_back({place_in(each), metrics_in(each), each.value("text", "")});
+  for (const Json& each : json.value("findings", Json::array()))
+    launch.findings.push_back({each.at("kind"), each.at("message"), each.at("remedy"), place_in(each)});
+  for (const Json& each : json.value("patterns", Json::array())) {
+    launch.patterns.push_back({place_in(each), each.at("memory") == "shared", each.at("access"),
+                               each.at("size"), each.at("taken"), each.at("ideal"), each.at("block"),
+                               each.at("warp"), each.at("offsets")});
+  }
+  launch.sectors_by_channel = json.value("sectors_by_channel", launch.sectors_by_channel);
+  launch.blocks_per_sm = json.value("blocks_per_sm", launch.blocks_per_sm);
+  launch.bottleneck = json.value("bottleneck", "");
+  for (const Json& name : json.value("extrapolated", Json::array()))
+    launch.extrapolated.push_back(Metrics::keep(name.get<std::string>()));
+  launch.slot = slot_in(json);
+  for (const Json& span : json.value("spans", Json::array()))
+    launch.spans.push_back({span.at(0), span.at(1), span.at(2), span.at(3), span.at(4)});
+  return launch;
+}
+
+device::Profile device_in(const Json& json, const std::string& origin) {
+  if (json.at("format") != kFormat) {
+    throw InputError(text("{} is a profile of format {}, and this softwarp reads format {}", origin,
+                          dump(json.at("format")), kFormat));
+  }
+  device::Profile device;
+  if (json.contains("device_file"))
+    device = device::read_profile(origin + ", device_file", json.at("device_file").get<std::string>());
+  device.name = json.at("device");
+  return device;
+}
+
+// The library copies nested values by recursion.
+bool nests_too_deeply(std::string_view contents) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < contents.size() && depth <= kDeepestNesting; ++i) {
+    const char c = contents[i];
+    if (c == '"') in_string = !in_string;
+    if (c == '\\') ++i;
+    if (!in_string && (c == '[' || c == '{')) ++depth;
+    if (!in_string && (c == ']' || c == '}')) --depth;
+  }
+  return depth > kDeepestNesting;
+}
+
+// Calls read(json), and explains what the library refuses.
+void parse(std::string_view contents, const std::string& origin, auto read) {
+  if (nests_too_deeply(contents))
+    throw InputError(text("{} is not a softwarp profile: it nests too deeply", origin));
+  try {
+    read(Json::parse(contents));
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw InputError(text("{} is not a softwarp profile: {}", origin, what.substr(what.find(']') + 2, 200)));
+  }
+}
+
+}  // namespace
+
+// Launch by launch, since a tree of them all would take many times the memory of the text.
+std::string to_json(const Profile& profile) {
+  std::string result = dump(json_of(profile.device), 2);
+  result.resize(result.rfind('\n'));
+  result += ",\n  \"launches\": [";
+  for (const LaunchProfile& launch : profile.launches) {
+    if (&launch != profile.launches.data()) result += ',';
+    std::string_view separator = "{";
+    const Json json = json_of(launch);
+    for (const auto& [key, value] : json.items()) {
+      result += text("\n    {}\"{}\": ", std::exchange(separator, " "), key);
+      if (key == "metrics") {
+        const std::string lines = dump(value, 2);
+        for (const std::string_view line : split(lines, '\n'))
+          result += text("{}{}", line.starts_with('{') ? "" : "\n     ", line);
+      } else if (value.is_array() && !value.empty() && value[0].is_object()) {
+        for (const Json& item : value)
+          result += text("{}\n       {}", &item == &value[0] ? '[' : ',', dump(item));
+        result += ']';
+      } else {
+        result += dump(value);
+      }
+      result += ',';
+    }
+    result.back() = '}';
+  }
+  result += "\n  ],\n  \"transfers\": [";
+  for (const Transfer& transfer : profile.transfers)
+    result += text("{}\n    {}", &transfer == profile.transfers.data() ? "" : ",", to_json_line(transfer));
+  result += "\n  ],\n  \"library_calls\": [";
+  const char* separator = "";
+  for (const auto& [name, count] : profile.library_calls)
+    result += text("{}\n    {}", std::exchange(separator, ","), dump({{"name", name}, {"count", count}}));
+  return result + text("\n  ],\n  \"failures\": {}\n}}\n", dump(profile.failures));
+}
+
+std::string to_json_line(const LaunchProfile& launch) {
+  Json json = json_of(launch);
+  for (const Span& span : launch.spans)
+    json["spans"].push_back({span.block, span.sm, span.place, span.start_ns, span.end_ns});
+  return dump(json);
+}
+
+std::string to_json_line(const Transfer& transfer) { return dump(json_of(transfer)); }
+
+std::string library_call_line(const std::string& name) { return dump({{"library_call", name}}); }
+
+std::string failure_line(const std::string& message) { return dump({{"failure", message}}); }
+
+std::string skipped_kernel_line(const std::string& name) { return dump({{"skipped_kernel", name}}); }
+
+std::string to_json_line(const device::Profile& device) { return dump(json_of(device)); }
+
+Profile read_json(std::string_view contents, const std::string& origin) {
+  Profile profile;
+  parse(contents, origin, [&](const Json& json) {
+    profile.device = device_in(json, origin);
+    for (const Json& launch : json.at("launches").get_ref<const Json::array_t&>())
+      profile.launches.push_back(launch_in(launch));
+    profile.failures = json.value("failures", profile.failures);
+  });
+  return profile;
+}
+
+void read_json_line(std::string_view line, const std::string& origin, Profile& profile) {
+  parse(line, origin, [&](const Json& json) {
+    if (json.contains("device")) {
+      profile.device = device_in(json, origin);
+    } else if (json.contains("library_call")) {
+      ++profile.library_calls[json.at("library_call")];
+    } else if (json.contains("failure")) {
+      profile.failures.push_back(json.at("failure"));
+    } else if (json.contains("skipped_kernel")) {
+      profile.skipped_kernels.insert(json.at("skipped_kernel").get<std::string>());
+    } else if (json.contains("bytes")) {
+      profile.transfers.push_back({json.at("kind"), slot_in(json), json.at("bytes"), json.at("duration_ns")});
+    } else {
+      profile.launches.push_back(launch_in(json));
+    }
+  });
+}
+
+}  // namespace softwarp::report

@@ -1,0 +1,14 @@
+// What an edit changed.
+#pragma once
+
+#include "report/model/profile.h"
+
+namespace softwarp::report {
+
+// Launches are paired by kernel and order. Those left over are paired in order, since an edit may rename a
+// kernel.
+std::string describe_changes(const Profile& before, const Profile& after);
+// Why there is nothing to compare, if so.
+std::optional<std::string> objection_to_changes(const Profile& before, const Profile& after);
+
+}  // namespace softwarp::report

@@ -1,0 +1,180 @@
+// Branches, calls and the ends of threads: PTX ISA 9.7.12.
+#include <cstring>
+
+#include "sim/engine/grid/block.h"
+#include "sim/engine/interpreter/lanes.h"
+#include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/memory/stack.h"
+#include "sim/engine/interpreter/control/system_calls.h"
+#include "support/text.h"
+
+namespace softwarp::exec {
+namespace {
+
+using ir::Instruction;
+
+const Op* branch(const Op* op, Warp& warp, LaneMask lanes) {
+  const Op* target = op + op->offset;
+  if (warp.spend_patience(op->impatience) && lanes == warp.active()) [[likely]] {
+    return target;
+  }
+  warp.suspend(op, lanes);
+  warp.add_path({target, &warp.frame(), lanes});
+  return nullptr;
+}
+
+// Calls visit(value, lanes) once for each value that some of `lanes` hold.
+template <class T, class Visit>
+void for_each_distinct(Source<T> values, LaneMask lanes, Visit visit) {
+  while (lanes != 0) {
+    const T value = values[std::countr_zero(lanes)];
+    LaneMask same = 0;
+    for (const unsigned lane : SetBits(lanes)) same |= values[lane] == value ? kLaneBits[lane] : 0;
+    visit(value, same);
+    lanes &= ~same;
+  }
+}
+
+const Op* branch_indexed(const Op* op, Warp& warp, LaneMask lanes) {
+  const auto targets = std::span(op->instruction->sources).subspan(1);
+  warp.spend_patience(op->impatience);
+  warp.suspend(op, lanes);
+  for_each_distinct(Source<uint32_t>(warp, op->slots[0]), lanes, [&](uint32_t index, LaneMask group) {
+    if (index >= targets.size()) {
+      raise(Fault::Kind::IllegalInstruction, warp, op, std::countr_zero(group),
+            text("jump to entry {} of a table of {}", index, targets.size()));
+    }
+    warp.add_path({&warp.frame().routine->ops[targets[index].index], &warp.frame(), group});
+  });
+  return nullptr;
+}
+
+const ir::Signature& call_signature(const Frame& caller, const Op* call) {
+  return caller.routine->function->calls[call->instruction->offset];
+}
+
+// Copies arguments or results between two frames.
+void pass_values(Warp& warp, LaneMask lanes, const Frame& from, std::span<const ir::FrameSlot> from_slots,
+                 const Frame& to, std::span<const ir::FrameSlot> to_slots) {
+  for (size_t i = 0; i < std::min(from_slots.size(), to_slots.size()); ++i) {
+    const uint32_t size = std::min(from_slots[i].size, to_slots[i].size);
+    const bool takes_float = from_slots[i].use == ir::FrameSlot::Use::RealConstant && size == sizeof(float);
+    const uint32_t source = from.local_begin + from_slots[i].offset + (takes_float ? sizeof(double) : 0);
+    if (Observer* observer = warp.observer())
+      observer->on_value_passed(warp, lanes, source, to.local_begin + to_slots[i].offset, size);
+    for (const unsigned lane : SetBits(lanes)) {
+      std::byte* local = warp.stack().local_memory(lane);
+      std::memcpy(local + to.local_begin + to_slots[i].offset, local + source, size);
+    }
+  }
+}
+
+void check_unsized_argument(const Warp& warp, const Op* op, unsigned lane, const ir::Signature& call,
+                            const ir::Function& callee) {
+  const std::vector<ir::FrameSlot>& parameters = callee.signature.arguments;
+  if (parameters.empty() || parameters.back().use != ir::FrameSlot::Use::Unsized || call.arguments.empty() ||
+      call.arguments.back().size <= parameters.back().size)
+    return;
+  raise(Fault::Kind::IllegalInstruction, warp, op, lane,
+        text("softwarp passes at most {} bytes to a parameter without a size, as that of {}",
+             parameters.back().size, demangle(callee.name)));
+}
+
+const Op* call(const Op* op, Warp& warp, LaneMask lanes) {
+  Frame& caller = warp.frame();
+  const ir::Signature& signature = call_signature(caller, op);
+  warp.suspend(op, lanes);
+  for_each_distinct(Source<uint64_t>(warp, op->slots[0]), lanes, [&](uint64_t address, LaneMask group) {
+    const unsigned lane = std::countr_zero(group);
+    const Routine* callee = warp.block().launch().program->routine_at(address);
+    if (!callee)
+      raise(Fault::Kind::IllegalAddress, warp, op, lane,
+            text("call through {:#x}, which is not a device function", address));
+    if (callee->ops.empty()) {
+      call_system(callee->function->name, signature, warp, op, group);
+      warp.add_path({op + 1, &caller, group});
+      return;
+    }
+    Frame* frame = warp.stack().push(*callee, &caller, op, group);
+    if (!frame) {
+      raise(Fault::Kind::IllegalAddress, warp, op, lane,
+            text("stack overflow on calling {}, {} calls deep", demangle(callee->function->name),
+                 caller.depth + 1));
+    }
+    check_stack_limit(warp, op, *frame, group);
+    check_unsized_argument(warp, op, lane, signature, *callee->function);
+    pass_values(warp, group, caller, signature.arguments, *frame, callee->function->signature.arguments);
+    warp.add_path({callee->ops.data(), frame, group});
+  });
+  return nullptr;
+}
+
+const Op* return_to_caller(const Op* op, Warp& warp, LaneMask lanes) {
+  Frame& frame = warp.frame();
+  Frame& caller = *frame.caller;
+  warp.spend_patience(op->impatience);
+  pass_values(warp, lanes, frame, frame.routine->function->signature.results, caller,
+              call_signature(caller, frame.call).results);
+  warp.suspend(op, lanes);
+  warp.add_path({frame.call + 1, &caller, lanes});
+  warp.stack().leave(frame, lanes);
+  return nullptr;
+}
+
+const Op* exit_threads(const Op* op, Warp& warp, LaneMask lanes) {
+  warp.suspend(op, lanes);
+  warp.exit(lanes);
+  return nullptr;
+}
+
+const Op* wait_at_barrier(const Op* op, Warp& warp, LaneMask lanes) {
+  return warp.set_aside(op, lanes, Path::State::AtBarrier);
+}
+
+const Op* do_nothing(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) { return op + 1; }
+
+const Op* trap(const Op* op, Warp& warp, LaneMask lanes) {
+  const std::string& note = op->instruction->note;
+  raise(Fault::Kind::Trap, warp, op, std::countr_zero(lanes),
+        note.empty() ? "the thread executed a trap" : note);
+}
+
+const Op* refuse(const Op* op, Warp& warp, LaneMask lanes) {
+  raise(Fault::Kind::IllegalInstruction, warp, op, std::countr_zero(lanes),
+        why_unsupported(*op->instruction).value_or(""));
+}
+
+}  // namespace
+
+// Copies are complete at once, a sleep may last no time at all, and the rest are only hints.
+bool has_no_effect(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::CopyCommit:
+    case Opcode::CopyWait:
+    case Opcode::ProxyFence:
+    case Opcode::SetMaxRegisters:
+    case Opcode::Nanosleep:
+    case Opcode::Prefetch:
+    case Opcode::CacheHint:
+    case Opcode::PmEvent:
+    case Opcode::Nop: return true;
+    default: return false;
+  }
+}
+
+Handler select_control(const Instruction& instruction, SimdLevel /*simd*/) {
+  switch (instruction.opcode) {
+    case Opcode::Branch: return branch;
+    case Opcode::BranchIndexed: return branch_indexed;
+    case Opcode::Call: return call;
+    case Opcode::Return: return return_to_caller;
+    case Opcode::Exit: return exit_threads;
+    case Opcode::Barrier:
+    case Opcode::BarrierReduce: return wait_at_barrier;
+    case Opcode::Trap: return trap;
+    case Opcode::Invalid: return refuse;
+    default: return has_no_effect(instruction.opcode) ? do_nothing : nullptr;
+  }
+}
+
+}  // namespace softwarp::exec

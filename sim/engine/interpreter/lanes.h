@@ -1,0 +1,228 @@
+// The lane loop, written once. An instruction's semantics are a lambda on one lane's values; its parameter
+// and result types say how to read and write the operands' rows.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "sim/engine/warp/warp.h"
+#include "support/bits.h"
+
+namespace softwarp::exec {
+
+using ir::Modifier;
+using ir::Opcode;
+using ir::Type;
+
+// How a row holds a T: narrower values are extended to 32 bits.
+template <class T>
+using Stored =
+    std::conditional_t<sizeof(T) >= 4, T, std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>>;
+template <class T>
+using RawBits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+template <class T>
+using Row = std::array<T, kLanes>;
+
+// A table rather than a shift, which the portable build could not vectorise.
+alignas(64) inline constexpr Row<LaneMask> kLaneBits = [] {
+  Row<LaneMask> bits{};
+  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = LaneMask{1} << lane;
+  return bits;
+}();
+
+// A destination may be one of the sources, but only ever lane for lane, so no round depends on another.
+template <class Body>
+void for_all_lanes(Body body) {
+#pragma GCC ivdep
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kLanes; ++lane) body(lane);
+}
+
+template <class T>
+class Source {
+ public:
+  Source(const Warp& warp, Slot slot) : row_(warp.source<Stored<T>>(slot)) {}
+  T operator[](unsigned lane) const { return static_cast<T>(row_[lane]); }
+
+ private:
+  const Stored<T>* row_;
+};
+
+template <>
+class Source<bool> {
+ public:
+  Source(const Warp& warp, Slot slot) : mask_(*warp.source<LaneMask>(slot)) {}
+  bool operator[](unsigned lane) const { return (mask_ & kLaneBits[lane]) != 0; }
+
+ private:
+  LaneMask mask_;
+};
+
+inline void write_predicate(Warp& warp, Slot slot, LaneMask lanes, LaneMask value) {
+  LaneMask& predicate = *warp.dest<LaneMask>(slot);
+  predicate = (predicate & ~lanes) | (value & lanes);
+}
+
+template <class Bits>
+void blend(Bits* into, const Bits* from, LaneMask lanes) {
+  for_all_lanes([=](unsigned lane) {
+    const Bits taken = (lanes & kLaneBits[lane]) != 0 ? ~Bits{0} : 0;
+    into[lane] = (from[lane] & taken) | (into[lane] & ~taken);
+  });
+}
+
+// Sets `lanes` of a row to value(lane). It evaluates inactive lanes too, so `value` must be safe on any bits.
+template <class Value>
+void write_row(Warp& warp, Slot slot, LaneMask lanes, Value value) {
+  using T = decltype(value(0U));
+  if constexpr (std::is_same_v<T, bool>) {
+    LaneMask mask = 0;
+    for_all_lanes([&](unsigned lane) { mask |= kLaneBits[lane] & (value(lane) ? kAllLanes : 0); });
+    write_predicate(warp, slot, lanes, mask);
+  } else {
+    alignas(64) Row<Stored<T>> scratch;
+    Stored<T>* out = lanes == kAllLanes ? warp.dest<Stored<T>>(slot) : scratch.data();
+    for_all_lanes([&](unsigned lane) { out[lane] = value(lane); });
+    if (lanes != kAllLanes)
+      blend(warp.dest<RawBits<T>>(slot), reinterpret_cast<const RawBits<T>*>(out), lanes);
+  }
+}
+
+template <class T>
+void write_lane(Warp& warp, Slot slot, unsigned lane, T value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    write_predicate(warp, slot, kLaneBits[lane], value ? kAllLanes : 0);
+  } else {
+    warp.dest<Stored<T>>(slot)[lane] = value;
+  }
+}
+
+// Each vector unit gets its own copy of Body::run, with everything inlined into it. Nothing else is
+// compiled for those units, so no shared inline function can bring their instructions to an older host.
+namespace compiled {
+template <class Body>
+[[gnu::flatten]] const Op* portable(const Op* op, Warp& warp, LaneMask lanes) {
+  return Body::run(op, warp, lanes);
+}
+#ifdef __x86_64__
+template <class Body>
+[[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")]] const Op* avx2(const Op* op, Warp& warp,
+                                                                               LaneMask lanes) {
+  return Body::run(op, warp, lanes);
+}
+template <class Body>
+[[gnu::flatten,
+  gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi,bmi2,lzcnt,popcnt")]] const Op*
+avx512(const Op* op, Warp& warp, LaneMask lanes) {
+  return Body::run(op, warp, lanes);
+}
+#endif
+}  // namespace compiled
+
+template <class Body>
+Handler compiled_for([[maybe_unused]] SimdLevel simd) {
+#ifdef __x86_64__
+  if (simd == SimdLevel::Avx512) return compiled::avx512<Body>;
+  if (simd == SimdLevel::Avx2) return compiled::avx2<Body>;
+#endif
+  return compiled::portable<Body>;
+}
+
+template <class Semantics, class Signature = decltype(+Semantics{})>
+struct AllLanes;
+
+template <class Semantics, class Result, class... Inputs>
+struct AllLanes<Semantics, Result (*)(Inputs...)> {
+  static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
+    [&]<size_t... kInput>(std::index_sequence<kInput...>) {
+      apply(warp, op->slots[0], lanes, Source<Inputs>(warp, op->slots[1 + kInput])...);
+    }(std::index_sequence_for<Inputs...>{});
+    return op + 1;
+  }
+
+  static void apply(Warp& warp, Slot dest, LaneMask lanes, Source<Inputs>... inputs) {
+    write_row(warp, dest, lanes, [&](unsigned lane) { return Semantics{}(inputs[lane]...); });
+  }
+};
+
+// A handler that runs `semantics` on all lanes at once, with vector instructions.
+template <class Semantics>
+Handler vectorized(SimdLevel simd, Semantics /*semantics*/) {
+  return compiled_for<AllLanes<Semantics>>(simd);
+}
+
+// The result of an instruction with a second, predicate destination.
+template <class T>
+struct Flagged {
+  T value;
+  bool flag;
+};
+
+template <class Semantics, class Signature = decltype(+Semantics{})>
+struct EachLane;
+
+template <class Semantics, class Result, class... Inputs>
+struct EachLane<Semantics, Result (*)(const ir::Instruction&, Inputs...)> {
+  static constexpr bool kFlagged = requires(Result result) { result.flag; };
+
+  static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
+    [&]<size_t... kInput>(std::index_sequence<kInput...>) {
+      const std::tuple inputs{Source<Inputs>(warp, op->slots[(kFlagged ? 2 : 1) + kInput])...};
+      for (const unsigned lane : SetBits(lanes)) {
+        const Result result = Semantics{}(*op->instruction, std::get<kInput>(inputs)[lane]...);
+        if constexpr (kFlagged) {
+          write_lane(warp, op->slots[0], lane, result.value);
+          write_lane(warp, op->slots[1], lane, result.flag);
+        } else {
+          write_lane(warp, op->slots[0], lane, result);
+        }
+      }
+    }(std::index_sequence_for<Inputs...>{});
+    return op + 1;
+  }
+};
+
+// A handler that runs `semantics` on one active lane after another, for what is rare or has no vector
+// form. The lambda gets the instruction first, so one handler serves all its modifiers.
+template <class Semantics>
+Handler per_lane(Semantics /*semantics*/) {
+  return EachLane<Semantics>::run;
+}
+
+// Calls select.operator()<T>() with the first of Candidates that has the given size and signedness.
+template <class... Candidates, class Select>
+Handler with_type(unsigned size, bool is_signed, Select select) {
+  Handler handler = nullptr;
+  const auto consider = [&]<class T>() {
+    if (!handler && sizeof(T) == size && std::is_signed_v<T> == is_signed)
+      handler = select.template operator()<T>();
+  };
+  (consider.template operator()<Candidates>(), ...);
+  return handler;
+}
+
+template <class Select>
+Handler with_integer(Type type, Select select) {
+  return with_type<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(ir::size_of(type),
+                                                                            ir::is_signed(type), select);
+}
+
+// For operations whose low bits depend only on the inputs' low bits: 16-bit values ride in 32.
+template <class Select>
+Handler with_raw_bits(Type type, Select select) {
+  return with_type<uint32_t, uint64_t>(std::max(ir::size_of(type), 4U), false, select);
+}
+
+template <class Select>
+Handler with_float(Type type, Select select) {
+  if (type == Type::F32) return select.template operator()<float>();
+  return type == Type::F64 ? select.template operator()<double>() : nullptr;
+}
+
+template <class T>
+constexpr unsigned kBitsOf = 8 * sizeof(T);
+
+}  // namespace softwarp::exec

@@ -1,0 +1,187 @@
+#include "sim/engine/jit/emit/builder.h"
+
+#include <bit>
+
+#include "support/bits.h"
+#include "support/text.h"
+
+namespace softwarp::jit {
+namespace {
+
+std::string in_every_element(ValueType type, const std::string& scalar) {
+  return type.count == 0 ? scalar : text("splat ({} {})", type.with_count(0).name(), scalar);
+}
+
+}  // namespace
+
+std::string ValueType::name() const {
+  if (count != 0) return text("<{} x {}>", count, with_count(0).name());
+  if (kind == Kind::Pointer) return "ptr";
+  if (kind == Kind::Real) return bits == 32 ? "float" : "double";
+  return 'i' + std::to_string(bits);
+}
+
+Value Value::like(uint64_t bits) const { return builder->constant(type, bits); }
+
+// LLVM spells a float with the bits of the equal double.
+Value Value::like_real(double number) const {
+  return {builder, type, in_every_element(type, text("0x{:016X}", std::bit_cast<uint64_t>(number)))};
+}
+
+Value Value::apply(std::string_view operation, const Value& other) const {
+  return builder->emit(type, text("{} {}, {}", operation, typed(), other.name));
+}
+
+Value Value::compare(std::string_view relation, const Value& other) const {
+  return builder->emit({1, type.count},
+                       text("{} {} {}, {}", type.kind == ValueType::Kind::Real ? "fcmp" : "icmp", relation,
+                            typed(), other.name));
+}
+
+Value Value::intrinsic(std::string_view function, std::initializer_list<Value> more) const {
+  std::string arguments = typed();
+  for (const Value& argument : more) arguments += ", " + argument.typed();
+  return builder->emit(type, text("call {} @llvm.{}({})", type.name(), function, arguments));
+}
+
+Value Value::choose(const Value& if_true, const Value& if_false) const {
+  return builder->emit(if_true.type, text("select {}, {}, {}", typed(), if_true.typed(), if_false.typed()));
+}
+
+Value Value::convert(std::string_view operation, ValueType to) const {
+  return to == type ? *this : builder->emit(to, text("{} {} to {}", operation, typed(), to.name()));
+}
+
+Value Value::resized(unsigned bits, bool is_signed) const {
+  if (bits < type.bits) return convert("trunc", type.with_bits(bits));
+  return convert(is_signed ? "sext" : "zext", type.with_bits(bits));
+}
+
+Value Value::splat(unsigned count) const {
+  return concatenate({this, 1}).shuffle(count, [](unsigned) { return 0; });
+}
+
+Value Value::element(const Value& index) const {
+  return builder->emit(type.with_count(0), text("extractelement {}, {}", typed(), index.typed()));
+}
+
+Value Value::shuffle(unsigned count, const std::function<unsigned(unsigned)>& source) const {
+  bool is_identity = count == type.count;
+  for (unsigned i = 0; is_identity && i < count; ++i) is_identity = source(i) == i;
+  if (is_identity) return *this;
+  return builder->emit(type.with_count(count), text("shufflevector {}, {} poison, {}", typed(), type.name(),
+                                                    builder->constants({32, count}, source).typed()));
+}
+
+Value Value::at(const Value& bytes) const {
+  return builder->emit(kPointer.with_count(bytes.type.count),
+                       text("getelementptr i8, {}, {}", typed(), bytes.typed()));
+}
+
+Value Value::at(int64_t bytes) const { return bytes == 0 ? *this : at(builder->constant(kLong, bytes)); }
+
+Value Value::load(ValueType what) const {
+  return builder->emit(what, text("load {}, {}, align 1", what.name(), typed()));
+}
+
+void Value::store(const Value& value) const {
+  builder->emit(text("store {}, {}, align 1", value.typed(), typed()));
+}
+
+Value concatenate(std::span<const Value> parts) {
+  Builder& builder = *parts[0].builder;
+  if (parts[0].type.count == 0) {
+    Value whole = builder.named(parts[0].type.with_count(parts.size()), "poison");
+    for (size_t i = 0; i < parts.size(); ++i)
+      whole =
+          builder.emit(whole.type, text("insertelement {}, {}, i32 {}", whole.typed(), parts[i].typed(), i));
+    return whole;
+  }
+  if (parts.size() == 1) return parts[0];
+  const Value lower = concatenate(parts.first(parts.size() / 2));
+  const Value upper = concatenate(parts.last(parts.size() / 2));
+  const Value order = builder.constants({32, 2 * lower.type.count}, std::identity{});
+  return builder.emit(lower.type.with_count(order.type.count),
+                      text("shufflevector {}, {}, {}", lower.typed(), upper.typed(), order.typed()));
+}
+
+Value Builder::constant(ValueType type, uint64_t bits) {
+  return named(type, in_every_element(type, std::to_string(bits & low_bits(type.bits))));
+}
+
+Value Builder::constants(ValueType type, const std::function<uint64_t(unsigned)>& element) {
+  const std::string prefix = type.with_count(0).name() + ' ';
+  std::string list;
+  bool are_equal = true;
+  for (unsigned i = 0; i < type.count; ++i) {
+    list += (i == 0 ? '<' : ',') + prefix + std::to_string(element(i) & low_bits(type.bits));
+    are_equal &= element(i) == element(0);
+  }
+  return are_equal ? constant(type, element(0)) : named(type, list + '>');
+}
+
+Value Builder::emit(ValueType type, std::string_view instruction) {
+  Value result = named(type, "%v" + std::to_string(++names_));
+  code_.append(result.name).append(" = ");
+  emit(instruction);
+  return result;
+}
+
+void Builder::emit(std::string_view statement) { code_.append(statement).push_back('\n'); }
+
+Builder::Label Builder::new_label() { return 'b' + std::to_string(++names_); }
+
+void Builder::place(const Label& label) {
+  current_ = label;
+  emit(label + ':');
+}
+
+void Builder::jump(const Label& target) { emit("br label %" + target); }
+
+void Builder::branch(const Value& condition, const Label& if_true, const Label& if_false) {
+  emit(text("br {}, label %{}, label %{}", condition.typed(), if_true, if_false));
+}
+
+void Builder::expect(const Value& condition, const Label& otherwise) {
+  const Label next = new_label();
+  emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 1000, i32 1}})",
+            condition.typed(), next, otherwise));
+  place(next);
+}
+
+Values Builder::either(const Value& condition, const std::function<Values()>& usually,
+                       const std::function<Values()>& otherwise) {
+  const Label rarely = new_label();
+  const Label after = new_label();
+  expect(condition, rarely);
+  const Values first = usually();
+  const Label first_end = current_;
+  jump(after);
+  place(rarely);
+  const Values second = otherwise();
+  const Label second_end = current_;
+  jump(after);
+  place(after);
+  Values merged;
+  for (size_t i = 0; i < first.size(); ++i) {
+    merged.push_back(emit(first[i].type, text("phi {} [{}, %{}], [{}, %{}]", first[i].type.name(),
+                                              first[i].name, first_end, second[i].name, second_end)));
+  }
+  return merged;
+}
+
+void Builder::for_each_bit(const Value& mask, const std::function<void(const Value&)>& body) {
+  const Label before = current_;
+  const Label round = new_label();
+  const Label after = new_label();
+  branch(mask.compare("ne", 0), round, after);
+  place(round);
+  const Value left =
+      emit(mask.type, text("phi i32 [{0}, %{1}], [%{2}.rest, %{2}]", mask.name, before, round));
+  body(left.intrinsic("cttz", {constant({1}, 1)}).resized(64));
+  emit(text("%{}.rest = and {}, {}", round, left.typed(), (left - left.like(1)).name));
+  branch(named(mask.type, text("%{}.rest", round)).compare("ne", 0), round, after);
+  place(after);
+}
+
+}  // namespace softwarp::jit

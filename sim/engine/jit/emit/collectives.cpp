@@ -1,0 +1,104 @@
+// Collectives whose members are all on the running path. The interpreter deals with the others.
+#include "sim/engine/interpreter/sync/collective.h"
+#include "sim/engine/jit/emit/context.h"
+
+namespace softwarp::jit {
+namespace {
+
+using ir::Instruction;
+using ir::Modifier;
+using ir::Opcode;
+
+Value in_form(const Value& scalar, unsigned lane) {
+  return lane == kWholeWarp ? scalar.splat(kLanes) : scalar;
+}
+
+void assume_all_present(Context& context, const ir::Operand& members, const Value& lanes) {
+  const Value elsewhere = context.alive() & ~lanes;
+  const unsigned form = context.plan.shape_of(members).is_uniform() ? 0 : kWholeWarp;
+  const Value misses = (context.registers.read(members, form) & in_form(elsewhere, form)).compare("ne", 0);
+  context.assume(form == kWholeWarp ? (misses.as_mask() & lanes).compare("eq", 0) : ~misses);
+}
+
+void emit_vote(Context& context, const Instruction& vote, const Value& lanes) {
+  const Value ballot = context.registers.read(vote.sources[0], kWholeWarp).as_mask() & lanes;
+  const Value against = ~ballot & context.alive();
+  context.registers.write(vote, 0, [&](unsigned lane) {
+    const Value members = context.registers.read(vote.sources[1], lane);
+    Value yes = members & in_form(ballot, lane);
+    if (vote.type != ir::Type::Pred) return yes;
+    if (vote.has(Modifier::Any)) return yes.compare("ne", 0);
+    const Value all = (members & in_form(against, lane)).compare("eq", 0);
+    return vote.has(Modifier::All) ? all : all | yes.compare("eq", 0);
+  });
+}
+
+// As exec::shuffle_source, for operands that are not known yet.
+void shuffle_freely(Context& context, const Instruction& shfl, const Value& offered, const Value& lanes) {
+  using enum exec::ShuffleMode;
+  const exec::ShuffleMode mode = exec::shuffle_mode(shfl);
+  const Value own = context.builder.constants({32, kLanes}, std::identity{});
+  const Value selector = context.registers.read(shfl.sources[1], kWholeWarp) & 31;
+  const Value control = context.registers.read(shfl.sources[2], kWholeWarp);
+  const Value segment = (control >> 8) & 31;
+  const Value bound = (own & segment) | (control & 31 & ~segment);
+  const Value source = mode == Index ? (own & segment) | (selector & ~segment)
+                                     : own.apply(mode == Up     ? "sub"
+                                                 : mode == Down ? "add"
+                                                                : "xor",
+                                                 selector);
+  Value is_inside = source.compare(mode == Up ? "sge" : "sle", bound);
+  context.scratch_row(0).store(offered);
+  Value result = gather(context.scratch_row(0).at((is_inside.choose(source, own) & 31) << 2), 32, lanes);
+  context.registers.write(shfl, 0, [&](unsigned) { return result; });
+  context.registers.write(shfl, 1, [&](unsigned) { return is_inside; });
+}
+
+void emit_shuffle(Context& context, const Instruction& shfl, const Value& lanes) {
+  const Value own = context.registers.read(shfl.sources[0], kWholeWarp);
+  const Value offered = lanes.as_flags().choose(own, own.like(0));
+  const ValueType flags{1, kLanes};
+  if (context.plan.broadcasts(shfl)) {
+    const Value value = offered.element(context.registers.read(shfl.sources[1], 0) & (kLanes - 1));
+    context.registers.write(shfl, 0, [&](unsigned lane) { return in_form(value, lane); });
+    context.registers.write(shfl, 1, [&](unsigned) { return context.builder.constant(flags, 1); });
+    return;
+  }
+  const Shape selector = context.plan.shape_of(shfl.sources[1]);
+  const Shape control = context.plan.shape_of(shfl.sources[2]);
+  if (!selector.is_constant() || !control.is_constant()) return shuffle_freely(context, shfl, offered, lanes);
+  const auto source = [&](unsigned lane) -> unsigned {
+    return exec::shuffle_source(exec::shuffle_mode(shfl), lane, selector.pattern[lane],
+                                control.pattern[lane]);
+  };
+  context.registers.write(shfl, 0, [&](unsigned) {
+    return offered.shuffle(kLanes, [&](unsigned lane) { return source(lane) % kLanes; });
+  });
+  context.registers.write(shfl, 1, [&](unsigned) {
+    return context.builder.constants(flags, [&](unsigned lane) { return source(lane) < kLanes; });
+  });
+}
+
+}  // namespace
+
+void emit_collective(Context& context, uint32_t index) {
+  const Instruction& instruction = context.instruction(index);
+  const Value lanes = context.registers.lanes_of(instruction);
+  if (instruction.opcode == Opcode::Activemask)
+    return context.registers.write(instruction, 0, [&](unsigned lane) { return in_form(lanes, lane); });
+
+  if (ir::needs_whole_warp(instruction.opcode)) {
+    context.assume(lanes.compare("eq", exec::kAllLanes) | lanes.compare("eq", 0));
+  } else {
+    assume_all_present(context, instruction.sources.back(), lanes);
+  }
+  if (context.plan.calls_handler(index)) {
+    write_results(context, index, call_handler(context, index, read_for_handler(context, index), lanes));
+  } else if (instruction.opcode == Opcode::Vote) {
+    emit_vote(context, instruction, lanes);
+  } else if (instruction.opcode == Opcode::Shfl) {
+    emit_shuffle(context, instruction, lanes);
+  }
+}
+
+}  // namespace softwarp::jit

@@ -1,0 +1,192 @@
+#include "sim/engine/jit/emit/function.h"
+
+#include <utility>
+
+#include "sim/engine/jit/emit/context.h"
+#include "sim/engine/jit/llvm/backend.h"
+#include "support/text.h"
+
+namespace softwarp::jit {
+namespace {
+
+using Label = Builder::Label;
+
+Label label_of(uint32_t segment) { return segment == kNowhere ? "done" : text("s{}", segment); }
+
+class FunctionEmitter {
+ public:
+  FunctionEmitter(const Plan& plan, exec::SimdLevel simd) : plan_(plan), context_(plan, simd) {
+    context_.registers.address_of = [this](const ir::Operand& symbol) { return address_of(symbol); };
+  }
+
+  // Every segment is an entry. That also keeps LLVM from merging them into one long block.
+  const std::string& run() {
+    builder_.place("entry");
+    builder_.emit("%lanes = alloca i32");
+    lanes_.store(field(offsetof(WarpState, lanes)).load(kWord));
+    builder_.emit(text("switch {}, label %fault [", field(offsetof(WarpState, segment)).load(kWord).typed()));
+    for (uint32_t position = 0; position < plan_.segments.size(); ++position)
+      builder_.emit(text("i32 {}, label %{}", position, label_of(position)));
+    builder_.emit("]");
+    for (position_ = 0; position_ < plan_.segments.size(); ++position_) emit_segment();
+    builder_.place("done");
+    finish(Stop::Done);
+    builder_.place("fault");
+    finish(Stop::Fault);
+    return builder_.code();
+  }
+
+ private:
+  const Segment& segment() const { return plan_.segments[position_]; }
+  Value field(size_t offset) const { return context_.warp.at(static_cast<int64_t>(offset)); }
+  Value waiting_at(uint32_t position) const { return field(plan_.segment_plans[position].waiting); }
+  void finish(Stop why) { builder_.emit(text("ret i32 {}", static_cast<uint32_t>(why))); }
+
+  Value address_of(const ir::Operand& symbol) const {
+    const ir::Instruction& instruction = context_.instruction(index_);
+    const size_t operand = instruction.dests.size() + (&symbol - instruction.sources.data());
+    const exec::Slot slot = plan_.routine->ops[index_].all_slots[operand] & ~exec::kConstantSlot;
+    const Value constants = context_.block.at(offsetof(BlockState, constants)).load(kPointer);
+    return constants.at(slot).load({bits_of(ir::class_of(symbol.type))});
+  }
+
+  void stop(Stop why, uint32_t position, uint32_t instruction) {
+    field(offsetof(WarpState, segment)).store(context_.word(position));
+    field(offsetof(WarpState, lanes)).store(mask_);
+    field(offsetof(WarpState, instruction)).store(context_.word(instruction));
+    finish(why);
+  }
+
+  void emit_segment() {
+    builder_.place(label_of(position_));
+    mask_ = lanes_.load(kWord);
+    if (segment().is_waited()) {
+      mask_ = mask_ | waiting_at(position_).load(kWord);
+      waiting_at(position_).store(context_.word(0));
+      go_on_unless(mask_.compare("eq", 0), label_of(segment().next_waited));
+    }
+    if (segment().is_loop_end) return repeat_loop();
+
+    context_.registers.begin_segment(mask_, segment().has_bystanders);
+    const uint32_t end = plan_.leaving_point(segment());
+    pass_checkpoint(segment().begin);
+    for (index_ = segment().begin; index_ < end; ++index_) {
+      if (plan_.steps[index_].is_checkpoint) pass_checkpoint(index_);
+      plan_.is_regular_access(index_) ? accesses_.emit(index_) : emit_instruction(context_, index_);
+    }
+    end_segment(end);
+    close_side_exit();
+    for (const auto& [label, instruction] : std::exchange(side_exits_, {})) {
+      builder_.place(label);
+      stop(Stop::Leave, position_, instruction);
+    }
+  }
+
+  void go_on_unless(const Value& condition, const Label& otherwise) {
+    const Label next = builder_.new_label();
+    builder_.branch(condition, otherwise, next);
+    builder_.place(next);
+  }
+
+  void close_side_exit() {
+    if (std::exchange(context_.uses_side_exit, false))
+      side_exits_.emplace_back(context_.side_exit, checkpoint_);
+  }
+
+  void pass_checkpoint(uint32_t instruction) {
+    context_.registers.send_home(plan_.live_before(position_, instruction));
+    close_side_exit();
+    context_.side_exit = builder_.new_label();
+    checkpoint_ = instruction;
+  }
+
+  void repeat_loop() {
+    const SegmentPlan& loop = plan_.segment_plans[position_];
+    const auto spend = [&](size_t offset, int32_t cost) {
+      Value left = field(offset).load(kWord) - context_.word(cost);
+      field(offset).store(left);
+      return left;
+    };
+    const Value fuel = spend(offsetof(WarpState, fuel), loop.length);
+    const Value patience = spend(offsetof(WarpState, patience), loop.impatience);
+    const Label exhausted = builder_.new_label();
+    builder_.expect((fuel | patience).compare("sge", 0), exhausted);
+    lanes_.store(mask_);
+    builder_.jump(label_of(segment().next));
+    builder_.place(exhausted);
+    stop(Stop::OutOfFuel, segment().next, segment().begin);
+  }
+
+  void end_segment(uint32_t end) {
+    const Treatment last = plan_.steps[segment().end - 1].treatment;
+    if (segment().leaves) {
+      pass_checkpoint(end);
+      return stop(Stop::Leave, position_, end);
+    }
+    if (last == Treatment::Barrier) {
+      pass_checkpoint(end);
+      context_.assume(mask_.compare("eq", context_.alive()));
+      return stop(Stop::Barrier, segment().next, end);
+    }
+    const ir::Instruction& jump = context_.instruction(segment().end - 1);
+    const bool is_conditional =
+        last == Treatment::Jump && jump.is_guarded() && segment().target != segment().next;
+    const Value taken = is_conditional ? context_.registers.lanes_of(jump) : mask_;
+    context_.registers.send_home(plan_.live_before(position_, segment().end));
+    if (!is_conditional) return go(last == Treatment::Jump ? segment().target : segment().next, mask_);
+
+    if (!plan_.shape_of(jump.guard).is_uniform()) return diverge(taken);
+    const Label if_taken = builder_.new_label();
+    go_on_unless(taken.compare("ne", 0), if_taken);
+    go(segment().next, mask_);
+    builder_.place(if_taken);
+    go(segment().target, mask_);
+  }
+
+  void diverge(const Value& taken) {
+    const Value staying = mask_ ^ taken;
+    const bool target_is_nearer = segment().target < segment().next;
+    const Value& going_on = target_is_nearer ? taken : staying;
+    set_aside(std::max(segment().target, segment().next), target_is_nearer ? staying : taken);
+    lanes_.store(context_.word(0));
+    go_on_unless(going_on.compare("eq", 0), label_of(segment().next_waited));
+    go(std::min(segment().target, segment().next), going_on);
+  }
+
+  // They wait there, or exit.
+  void set_aside(uint32_t position, const Value& lanes) {
+    if (position == kNowhere) return field(offsetof(WarpState, alive)).store(context_.alive() & ~lanes);
+    waiting_at(position).store(waiting_at(position).load(kWord) | lanes);
+  }
+
+  void go(uint32_t position, const Value& lanes) {
+    const bool is_direct = position != kNowhere && position <= segment().next_waited;
+    if (!is_direct) set_aside(position, lanes);
+    lanes_.store(is_direct ? lanes : context_.word(0));
+    builder_.jump(label_of(is_direct ? position : segment().next_waited));
+  }
+
+  const Plan& plan_;
+  Context context_;
+  Builder& builder_ = context_.builder;
+  RegularAccesses accesses_{context_};
+  const Value lanes_ = builder_.named(kPointer, "%lanes");  // where one segment hands them to the next
+
+  uint32_t position_ = 0, index_ = 0, checkpoint_ = 0;
+  Value mask_;
+  std::vector<std::pair<Label, uint32_t>> side_exits_;  // with their checkpoints
+};
+
+}  // namespace
+
+std::string emit_function(const Plan& plan, exec::SimdLevel simd) {
+  const bool is_wide = simd == exec::SimdLevel::Avx512;
+  return text(
+      R"(define i32 @{0}(ptr %block, ptr %warp) nounwind "no-builtins" "target-cpu"="{1}" )"
+      R"("target-features"="+fast-gather" "prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" {{)"
+      "\n{3}}}\n",
+      kEntryName, is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256,
+      FunctionEmitter(plan, simd).run());
+}
+
+}  // namespace softwarp::jit

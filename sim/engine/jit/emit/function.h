@@ -1,0 +1,14 @@
+// From a plan to a module in LLVM's intermediate language.
+#pragma once
+
+#include <string>
+
+#include "support/host/simd.h"
+#include "sim/engine/jit/plan/plan.h"
+
+namespace softwarp::jit {
+
+// It defines one CompiledFunction, and holds no address: the same text serves any process.
+std::string emit_function(const Plan& plan, exec::SimdLevel simd);
+
+}  // namespace softwarp::jit

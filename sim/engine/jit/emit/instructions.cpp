@@ -1,0 +1,128 @@
+// Chooses the code for each instruction, and has that for the simple ones.
+#include "sim/engine/jit/emit/arithmetic.h"
+#include "sim/engine/jit/emit/context.h"
+#include "support/bits.h"
+#include "support/text.h"
+
+namespace softwarp::jit {
+namespace {
+
+using ir::Instruction;
+using ir::Opcode;
+using ir::Special;
+using ir::Type;
+using Kind = ir::Operand::Kind;
+
+void assume_no_wrap(Context& context, const Instruction& instruction, const ir::Operand& source) {
+  const Shape shape = context.plan.shape_of(source);
+  const bool is_signed =
+      ir::is_signed(instruction.opcode == Opcode::Cvt ? instruction.second_type : instruction.type);
+  const int64_t least = is_signed ? INT32_MIN : 0;
+  for (unsigned first = 0; first < kLanes; first += shape.width) {
+    const auto [lowest, highest] = shape.steps_of(low_bits(shape.width) << first);
+    const Value distance = context.registers.read(source, first) + (lowest - least);
+    context.assume(distance.compare("ule", low_bits(32) - (highest - lowest)));
+  }
+}
+
+void emit_computation(Context& context, const Instruction& instruction) {
+  const Plan& plan = context.plan;
+  for (unsigned source = 0; source < 2; ++source) {
+    if (plan.checks_wrap(instruction, source))
+      assume_no_wrap(context, instruction, instruction.sources[source]);
+  }
+  const Opcode opcode = instruction.opcode;
+  const bool moves = opcode == Opcode::Mov || opcode == Opcode::Selp;
+  const bool is_float = !moves && opcode != Opcode::Pack && opcode != Opcode::Unpack &&
+                        (ir::is_float(instruction.type) || ir::is_float(instruction.second_type));
+  const Shape last = plan.shape_of(instruction.sources.back());
+  for (size_t dest = 0; dest < instruction.dests.size(); ++dest) {
+    if (!instruction.dests[dest].is(Kind::Register)) continue;
+    const Type tolerated =
+        moves ? plan.registers[instruction.dests[dest].index].loose_nan : float_input_of(instruction);
+    const auto result = [&](unsigned lane) {
+      Values sources;
+      for (const ir::Operand& source : instruction.sources)
+        sources.push_back(context.registers.read(source, lane, tolerated));
+      return is_float ? compute_float(instruction, sources)
+                      : compute_integer(instruction, sources, dest, last.is_constant() && last.is_uniform());
+    };
+    context.registers.write(instruction, dest, result, float_result_of(instruction));
+  }
+}
+
+void emit_special(Context& context, const Instruction& instruction) {
+  const auto special = static_cast<Special>(instruction.sources[0].index);
+  const unsigned bits = bits_of(ir::class_of(instruction.type));
+  const Shape shape = shape_of(special, bits, context.plan.geometry.block, context.plan.geometry.warp_size);
+  const auto after = [&](Special first) {
+    return static_cast<int64_t>(special) - static_cast<int64_t>(first);
+  };
+  context.registers.write(instruction, 0, [&](unsigned lane) {
+    if (shape.is_constant()) {
+      if (lane != kWholeWarp) return context.builder.constant({bits}, shape.pattern[lane]);
+      return context.builder.constants({bits, kLanes}, [&](unsigned each) { return shape.pattern[each]; });
+    }
+    if (special <= Special::TidZ) {
+      const Value row = context.warp.at(offsetof(WarpState, thread_indices))
+                            .load(kPointer)
+                            .at(4 * after(Special::TidX) * kLanes);
+      return (lane == kWholeWarp ? row.load({32, kLanes}) : row.at(4 * lane).load(kWord)).resized(bits);
+    }
+    const Value field = special <= Special::CtaidZ
+                            ? context.block.at(offsetof(BlockState, index)).at(4 * after(Special::CtaidX))
+                            : context.block.at(offsetof(BlockState, grid)).at(4 * after(Special::NctaidX));
+    const Value value = field.load(kWord).resized(bits);
+    return lane == kWholeWarp ? value.splat(kLanes) : value;
+  });
+}
+
+}  // namespace
+
+Values read_for_handler(Context& context, uint32_t index) {
+  Values sources;
+  for (const ir::Operand& source : context.instruction(index).sources)
+    sources.push_back(source.is(Kind::Register) ? context.registers.read(source, kWholeWarp) : Value{});
+  return sources;
+}
+
+Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes) {
+  const Instruction& instruction = context.instruction(index);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!instruction.sources[i].is(Kind::Register)) continue;
+    const Value& value = sources[i];
+    context.scratch_row(instruction.dests.size() + i).store(value.type.bits == 1 ? value.as_mask() : value);
+  }
+  const Value handler = context.block.at(offsetof(BlockState, run_handler)).load(kPointer);
+  const Value went_well = context.builder.emit(
+      kWord, text("call i32 {}(ptr %block, ptr %warp, i32 {}, {})", handler.name, index, lanes.typed()));
+  context.builder.expect(went_well.compare("ne", 0), "fault");
+
+  Values results;
+  for (const ir::Operand& dest : instruction.dests) {
+    const Value row = context.scratch_row(results.size());
+    results.push_back(dest.type == Type::Pred ? row.load(kWord).as_flags()
+                                              : row.load({bits_of(ir::class_of(dest.type)), kLanes}));
+  }
+  return results;
+}
+
+void write_results(Context& context, uint32_t index, const Values& results) {
+  for (size_t dest = 0; dest < results.size(); ++dest)
+    context.registers.write(context.instruction(index), dest, [&](unsigned) { return results[dest]; });
+}
+
+void emit_instruction(Context& context, uint32_t index) {
+  const Instruction& instruction = context.instruction(index);
+  const Step& step = context.plan.steps[index];
+  if (step.treatment == Treatment::Compute) return emit_computation(context, instruction);
+  if (step.treatment == Treatment::Special) return emit_special(context, instruction);
+  if (step.treatment == Treatment::Collective) return emit_collective(context, index);
+  if (step.site != kNowhere) return emit_scattered_access(context, index);
+  if (!context.plan.calls_handler(index)) return;
+  const Values sources = read_for_handler(context, index);
+  write_results(context, index,
+                call_handler(context, index, sources, context.registers.lanes_of(instruction)));
+}
+
+}  // namespace softwarp::jit

@@ -1,0 +1,53 @@
+// A function's registers while one segment runs: fetched from their homes when first read, and sent back at
+// checkpoints and at the segment's end.
+#pragma once
+
+#include <map>
+
+#include "sim/engine/jit/emit/builder.h"
+#include "sim/engine/jit/plan/plan.h"
+
+namespace softwarp::jit {
+
+// In place of a lane's number: all of them, as a vector.
+constexpr unsigned kWholeWarp = kLanes;
+
+// Values are integers of their register class's width, or truth values.
+class Registers {
+ public:
+  using Result = std::function<Value(unsigned lane)>;
+
+  Registers(const Plan& plan, Value block_state, Value warp_state)
+      : plan_(plan), block_(std::move(block_state)), state_(std::move(warp_state)) {}
+
+  void begin_segment(Value mask, bool has_bystanders);
+  // Only a regular operand can be read in a single lane. A NaN of type `tolerated` may have any bits.
+  Value read(const ir::Operand& operand, unsigned lane, ir::Type tolerated = ir::Type::None);
+  // Asks `result` for the lanes that the register's shape needs. If it has `loose_nan`, its NaNs are not yet
+  // canonical.
+  void write(const ir::Instruction& instruction, size_t dest, const Result& result,
+             ir::Type loose_nan = ir::Type::None);
+  // The segment's lanes that pass the instruction's guard, as a mask.
+  Value lanes_of(const ir::Instruction& instruction);
+  void send_home(const std::vector<uint32_t>& live);
+
+  // For a symbol, whose address is among the program's constants.
+  std::function<Value(const ir::Operand&)> address_of;
+
+ private:
+  struct Held {
+    Values parts;  // one vector, or a scalar for each group
+    bool is_dirty = false;
+  };
+
+  const Values& parts_of(uint32_t reg);
+  Values load_home(uint32_t reg) const;
+  Value spread(const Shape& shape, const Values& parts, unsigned lane) const;
+
+  const Plan& plan_;
+  Value block_, state_, mask_;
+  bool has_bystanders_ = false;
+  std::map<uint32_t, Held> held_;
+};
+
+}  // namespace softwarp::jit

@@ -1,0 +1,69 @@
+#include "sim/engine/jit/jit.h"
+
+#include <ctime>
+
+#include "support/io.h"
+
+namespace softwarp::jit {
+
+Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.backend_path) {
+  if (!is_eager()) return;
+  if (simd() == exec::SimdLevel::Portable)
+    throw InputError("the jit engine needs AVX2, which this processor lacks or SOFTWARP_SIMD rules out");
+  backend_.api();
+}
+
+std::shared_ptr<KernelEngine> Jit::engine_for(const exec::Launch& launch) {
+  if (simd() == exec::SimdLevel::Portable) return nullptr;
+  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size)};
+  std::shared_ptr<KernelEngine> engine;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!engines_.contains(launch.program))
+      std::erase_if(engines_, [](const auto& entry) { return entry.first.expired(); });
+    Engines& own = engines_[launch.program];
+    const auto found = std::ranges::find(own, geometry, &KernelEngine::geometry);
+    engine = found != own.end()
+                 ? *found
+                 : own.emplace_back(std::make_shared<KernelEngine>(*this, launch.program, geometry));
+  }
+  engine->code_of(0);  // so that an eager compilation does not count towards the launch's timeout
+  return engine;
+}
+
+const DiskCache& Jit::cache() {
+  const std::scoped_lock lock(mutex_);
+  return cache_ ? *cache_ : cache_.emplace(options_.cache, backend_.identity());
+}
+
+bool Jit::spend_spare_time(double seconds) {
+  constexpr double kSpareShare = 1.0 / 16;
+  const double used = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  const std::scoped_lock lock(mutex_);
+  if (spare_time_spent_ + seconds > kSpareShare * used) return false;
+  spare_time_spent_ += seconds;
+  return true;
+}
+
+void Jit::do_in_background(std::function<void()> job) {
+  const std::scoped_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  if (jobs_.size() > 1) return;
+  try {
+    worker_ = std::jthread([this] { work(); });
+  } catch (const std::system_error&) {
+    jobs_.clear();  // the host has no thread to spare, so the function stays with the interpreter
+  }
+}
+
+void Jit::work() {
+  std::unique_lock lock(mutex_);
+  for (; !jobs_.empty(); jobs_.pop_front()) {
+    std::function<void()> job = std::move(jobs_.front());
+    lock.unlock();
+    std::exchange(job, nullptr)();
+    lock.lock();
+  }
+}
+
+}  // namespace softwarp::jit

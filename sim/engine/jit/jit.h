@@ -1,0 +1,55 @@
+// The second tier: gives each launch the engine that compiles its kernel. Thread-safe.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <thread>
+
+#include "sim/engine/jit/backend_library.h"
+#include "sim/engine/jit/disk_cache.h"
+#include "sim/engine/jit/kernel_engine.h"
+
+namespace softwarp::jit {
+
+// The launches that it serves must end before it does.
+class Jit {
+ public:
+  struct Options {
+    bool is_eager = false;  // compiles each function before it runs, and uses the code wherever it can
+    exec::SimdLevel simd = exec::SimdLevel::Avx2;
+    std::string backend_path;
+    DiskCache::Options cache = {};
+  };
+
+  // An eager one throws InputError if it could not compile anything on this host.
+  explicit Jit(Options options);
+
+  // Null if the host cannot run compiled code.
+  std::shared_ptr<KernelEngine> engine_for(const exec::Launch& launch);
+
+  // The rest is for the engines.
+  bool is_eager() const { return options_.is_eager; }
+  exec::SimdLevel simd() const { return options_.simd; }
+  BackendLibrary& backend() { return backend_; }
+  const DiskCache& cache();
+  // A small share of the time that the process has used may go into work that might not pay.
+  bool spend_spare_time(double seconds);
+  void do_in_background(std::function<void()> job);
+
+ private:
+  using Engines = std::vector<std::shared_ptr<KernelEngine>>;
+
+  void work();
+
+  Options options_;
+  BackendLibrary backend_;
+  std::mutex mutex_;
+  double spare_time_spent_ = 0;
+  std::optional<DiskCache> cache_;
+  std::map<std::weak_ptr<const exec::Program>, Engines, std::owner_less<>> engines_;
+  std::deque<std::function<void()>> jobs_;  // the first is running
+  std::jthread worker_;                     // only while there are jobs
+};
+
+}  // namespace softwarp::jit

@@ -1,0 +1,108 @@
+#include "sim/engine/jit/plan/sites.h"
+
+#include <algorithm>
+#include <map>
+
+namespace softwarp::jit {
+namespace {
+
+using ir::Instruction;
+
+constexpr int64_t kLargestStep = kLargestSiteReach / 2;
+
+int64_t bytes_of(const Instruction& access) { return int64_t{ir::size_of(access.type)} * access.vector; }
+
+bool counts_in_shared(const Instruction& atom) {
+  return (atom.opcode == ir::Opcode::Atom || atom.opcode == ir::Opcode::Red) &&
+         atom.space == ir::Space::Shared && atom.has(ir::Modifier::Add) &&
+         (atom.type == ir::Type::U32 || atom.type == ir::Type::S32);
+}
+
+class SiteFinder {
+ public:
+  explicit SiteFinder(Plan& plan) : plan_(plan) {}
+
+  void visit(const Segment& segment) {
+    open_.clear();
+    bool has_acted = false;
+    for (uint32_t i = segment.begin; i < segment.end; ++i) {
+      const Instruction& instruction = plan_.function().code[i];
+      Step& step = plan_.steps[i];
+      const bool is_regular = plan_.is_regular_access(i);
+      const bool checks = (is_regular && opens_site(i)) || tests_assumption(i);
+      if (!is_regular && (step.treatment == Treatment::Access || counts_in_shared(instruction)) &&
+          instruction.sources[0].is(ir::Operand::Kind::Register))
+        add_site(i);
+      step.is_checkpoint = (checks && has_acted) || step.treatment == Treatment::Barrier;
+      has_acted = (has_acted && !checks) || has_side_effect(instruction);
+      ir::for_each_register_written(instruction, [&](uint32_t reg) { open_.erase(reg); });
+      if (plan_.calls_handler(i)) {
+        plan_.scratch_size =
+            std::max(plan_.scratch_size, scratch_slot(instruction.dests.size() + instruction.sources.size()));
+      }
+    }
+  }
+
+ private:
+  bool tests_assumption(uint32_t index) const {
+    const Instruction& instruction = plan_.function().code[index];
+    if (plan_.steps[index].treatment == Treatment::Collective) return true;
+    return plan_.steps[index].treatment == Treatment::Compute &&
+           (plan_.checks_wrap(instruction, 0) || plan_.checks_wrap(instruction, 1));
+  }
+
+  // False also if it joins a site.
+  bool opens_site(uint32_t index) {
+    const Instruction& access = plan_.function().code[index];
+    const ir::Operand& address = access.sources[0];
+    if (reads_fixed_parameter(*plan_.kernel, access)) return false;
+    const bool writes = access.opcode == ir::Opcode::Store;
+    const bool may_share = address.is(ir::Operand::Kind::Register) && !access.is_guarded();
+    if (may_share) {
+      for (const uint32_t number : open_[address.index]) {
+        Site& site = plan_.sites[number];
+        const Instruction& first = plan_.function().code[site.instruction];
+        if (first.space != access.space || site.bytes != bytes_of(access) ||
+            (access.offset - first.offset) % site.bytes != 0)
+          continue;
+        site.lowest_offset = std::min(site.lowest_offset, access.offset);
+        site.highest_offset = std::max(site.highest_offset, access.offset);
+        site.writes |= writes;
+        plan_.steps[index].site = number;
+        return false;
+      }
+      open_[address.index].push_back(plan_.sites.size());
+    }
+    add_site(index);
+    return true;
+  }
+
+  void add_site(uint32_t index) {
+    const Instruction& access = plan_.function().code[index];
+    plan_.steps[index].site = plan_.sites.size();
+    plan_.sites.push_back({index, static_cast<uint32_t>(bytes_of(access)), access.offset, access.offset,
+                           access.opcode != ir::Opcode::Load});
+  }
+
+  Plan& plan_;
+  std::map<uint32_t, std::vector<uint32_t>> open_;  // sites by their address register
+};
+
+}  // namespace
+
+bool has_regular_addresses(const Instruction& access, const Shape& address) {
+  const auto is_near = [](int64_t distance) { return distance > -kLargestStep && distance < kLargestStep; };
+  if (!address.is_regular() || !is_near(access.offset)) return false;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    if (!is_near(address.step(lane)) || address.step(lane) % bytes_of(access) != 0) return false;
+  }
+  return true;
+}
+
+void find_sites_and_checkpoints(Plan& plan) {
+  plan.scratch_size = scratch_slot(5);  // a store puts its addresses and values there
+  SiteFinder finder(plan);
+  for (const Segment& segment : plan.segments) finder.visit(segment);
+}
+
+}  // namespace softwarp::jit

@@ -1,0 +1,28 @@
+// A compiled function, with what its runner needs to know about it.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "sim/engine/grid/block.h"
+#include "sim/engine/jit/plan/plan.h"
+#include "sim/engine/jit/state.h"
+
+namespace softwarp::jit {
+
+struct Code {
+  explicit Code(Plan made);
+
+  Plan plan;
+  std::shared_ptr<void> machine_code;
+  CompiledFunction function = nullptr;
+
+  // By instruction, for those that call their handlers: Ops whose registers are the scratch rows.
+  std::vector<exec::Op> handler_ops;
+  std::vector<exec::Slot> handler_slots;
+  // The registers needed at each place inside a segment where the interpreter may take over.
+  std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
+  std::vector<Shape> site_shapes;  // of the addresses
+};
+
+}  // namespace softwarp::jit

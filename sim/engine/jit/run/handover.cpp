@@ -1,0 +1,178 @@
+#include "sim/engine/jit/run/handover.h"
+
+#include <cstring>
+
+#include "sim/semantics/arithmetic/float_rules.h"
+#include "sim/engine/interpreter/lanes.h"
+
+namespace softwarp::jit {
+namespace {
+
+using exec::Path;
+using ir::RegisterClass;
+
+// One register of a warp, in both its places.
+class Register {
+ public:
+  Register(const Plan& plan, uint32_t reg, const exec::Warp& warp, WarpState& state)
+      : own_(plan.registers[reg]),
+        kind_(plan.function().registers[reg]),
+        row_(warp.frame().registers.data() + plan.routine->registers.slots[reg]),
+        home_(own_.home == kNowhere ? nullptr : reinterpret_cast<std::byte*>(&state) + own_.home) {
+    if (own_.parameter != kNowhere)
+      std::memcpy(&parameter_, warp.parameters().start + own_.parameter, own_.shape.bits / 8);
+  }
+
+  // False if the values in `lanes` lack the register's shape.
+  bool take(LaneMask lanes) const {
+    const Shape& shape = own_.shape;
+    if (!shape.is_regular()) std::memcpy(home_, row_, exec::row_size(kind_));
+    if (!shape.is_regular() || !home_) return true;
+    const uint64_t all_bits = low_bits(shape.bits);
+    for (unsigned first = 0; first < kLanes; first += shape.width) {
+      const LaneMask group = lanes & (low_bits(shape.width) << first);
+      const auto unknown_in = [&](unsigned lane) { return (read(lane) - shape.pattern[lane]) & all_bits; };
+      const uint64_t unknown = group == 0 ? 0 : unknown_in(std::countr_zero(group));
+      uint64_t misfit = unknown & low_bits(shape.known);
+      for (const unsigned lane : SetBits(group)) misfit |= unknown_in(lane) ^ unknown;
+      if (misfit != 0) return false;
+      firsts()[first / shape.width] = unknown + shape.pattern[first];
+    }
+    return true;
+  }
+
+  void give(LaneMask lanes) const {
+    if (kind_ == RegisterClass::Wide) return give_row<uint64_t, double>(lanes);
+    if (kind_ == RegisterClass::Narrow) return give_row<uint32_t, float>(lanes);
+    LaneMask value = 0;
+    if (own_.shape.is_regular()) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) value |= regular<uint32_t>(lane) << lane;
+    } else {
+      std::memcpy(&value, home_, sizeof value);
+    }
+    auto& row = *reinterpret_cast<LaneMask*>(row_);
+    row = (row & ~lanes) | (value & lanes);
+  }
+
+ private:
+  uint64_t* firsts() const { return reinterpret_cast<uint64_t*>(home_); }
+
+  uint64_t read(unsigned lane) const {
+    if (kind_ == RegisterClass::Wide) return reinterpret_cast<const uint64_t*>(row_)[lane];
+    const auto* words = reinterpret_cast<const uint32_t*>(row_);
+    return kind_ == RegisterClass::Narrow ? words[lane] : *words >> lane & 1;
+  }
+
+  template <class Bits>
+  Bits regular(unsigned lane) const {
+    const Shape& shape = own_.shape;
+    if (!home_) return shape.pattern[lane] + parameter_;
+    const unsigned group = lane >> std::countr_zero(shape.width);
+    return firsts()[group] + shape.pattern[lane] - shape.pattern[group * shape.width];
+  }
+
+  template <class Bits, class Real>
+  void give_row(LaneMask lanes) const {
+    exec::Row<Bits> values;
+    if (own_.shape.is_regular()) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = regular<Bits>(lane);
+    } else {
+      std::memcpy(values.data(), home_, sizeof values);
+    }
+    if (own_.loose_nan != ir::Type::None) {
+      for (Bits& bits : values) bits = std::bit_cast<Bits>(exec::canonical(std::bit_cast<Real>(bits)));
+    }
+    exec::blend(reinterpret_cast<Bits*>(row_), values.data(), lanes);
+  }
+
+  const RegisterPlan& own_;
+  RegisterClass kind_;
+  std::byte* row_;
+  std::byte* home_;
+  uint64_t parameter_ = 0;
+};
+
+LaneMask& waiting_at(const Plan& plan, uint32_t segment, WarpState& state) {
+  return *reinterpret_cast<LaneMask*>(reinterpret_cast<std::byte*>(&state) +
+                                      plan.segment_plans[segment].waiting);
+}
+
+struct Place {
+  uint32_t segment;
+  LaneMask lanes;
+};
+
+// Adds the paths that wait in the running call, but for those about to exit. False if compiled code has no
+// such state.
+bool find_waiting(const Plan& plan, const exec::Warp& warp, std::vector<Place>& places, LaneMask& exiting) {
+  const uint32_t running = places[0].segment;
+  for (const Path& path : warp.waiting_paths()) {
+    if (path.frame->depth > warp.frame().depth) return false;
+    if (path.frame != &warp.frame()) continue;
+    if (always_exits(*path.op->instruction)) {
+      exiting |= path.lanes;
+      continue;
+    }
+    const uint32_t index = path.op - plan.routine->ops.data();
+    const uint32_t position = plan.steps[index].segment;
+    const Segment& segment = plan.segments[position];
+    if (path.state != Path::State::Ready || segment.begin != index || position <= running ||
+        segment.waited_from > 2 * running)
+      return false;
+    places.push_back({position, path.lanes});
+  }
+  return true;
+}
+
+}  // namespace
+
+bool take_lanes(const Code& code, exec::Warp& warp, WarpState& state) {
+  const Plan& plan = code.plan;
+  const uint32_t running = plan.steps[warp.next_op() - plan.routine->ops.data()].segment;
+  std::vector<Place> places = {{running, warp.active()}};
+  LaneMask exiting = 0;
+  if (!find_waiting(plan, warp, places, exiting)) return false;
+
+  for (const Place& place : places) {
+    for (const uint32_t reg : plan.segment_plans[place.segment].live) {
+      LaneMask lanes = 0;
+      for (const Place& other : places) {
+        if (&other == &place || std::ranges::binary_search(plan.segment_plans[other.segment].live, reg))
+          lanes |= other.lanes;
+      }
+      if (!Register(plan, reg, warp, state).take(lanes)) return false;
+    }
+  }
+  for (const Place& place : std::span(places).subspan(1))
+    waiting_at(plan, place.segment, state) = place.lanes;
+  state.segment = running;
+  state.lanes = warp.active();
+  state.instruction = plan.segments[running].begin;
+  state.alive = warp.alive() & ~exiting;
+  state.patience = warp.patience();
+  warp.lend_call();
+  return true;
+}
+
+void return_lanes(const Code& code, WarpState& state, exec::Warp& warp) {
+  const Plan& plan = code.plan;
+  const auto give = [&](uint32_t instruction, const std::vector<uint32_t>& live, LaneMask lanes) {
+    for (const uint32_t reg : live) Register(plan, reg, warp, state).give(lanes);
+    warp.add_path({&plan.routine->ops[instruction], &warp.frame(), lanes});
+  };
+  const bool is_at_start = state.instruction == plan.segments[state.segment].begin;
+  give(state.instruction,
+       is_at_start ? plan.segment_plans[state.segment].live : code.live_inside.at(state.instruction),
+       state.lanes);
+
+  LaneMask left = state.alive & ~state.lanes;
+  for (uint32_t position = state.segment + 1; left != 0 && position < plan.segments.size(); ++position) {
+    const Segment& segment = plan.segments[position];
+    const LaneMask lanes = segment.is_waited() ? std::exchange(waiting_at(plan, position, state), 0) : 0;
+    if (lanes != 0) give(segment.begin, plan.segment_plans[position].live, lanes);
+    left &= ~lanes;
+  }
+  warp.take_back(state.alive, state.patience);
+}
+
+}  // namespace softwarp::jit

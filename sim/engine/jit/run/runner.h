@@ -1,0 +1,54 @@
+// Runs a Block's warps in compiled code where there is some and it applies, and in the interpreter elsewhere.
+#pragma once
+
+#include "sim/engine/grid/compiled_tier.h"
+#include "sim/engine/jit/kernel_engine.h"
+#include "sim/engine/jit/run/workspace.h"
+
+namespace softwarp::jit {
+
+class Runner final : public exec::WarpRunner {
+ public:
+  Runner(KernelEngine& engine, exec::Block& block);
+  ~Runner() override;
+
+  void start() override;
+  Together run_together(int64_t& budget) override;
+  exec::Warp::Status run(exec::Warp& warp, int64_t& budget) override;
+  bool holds(const exec::Warp& warp) const override { return are_together_ || held_[warp.index()].workspace; }
+  void abandon() override;
+
+ private:
+  struct Function {
+    std::unique_ptr<Workspace> workspace;   // once there is code
+    int64_t interpreted = 0, reported = 0;  // instructions
+    // These start with a usual pace, since the first turns find the host's caches cold.
+    int64_t timed = 4000;
+    double timed_seconds = 40e-6;
+    uint32_t turns = 0;
+  };
+  struct Held {
+    Workspace* workspace = nullptr;  // null while the interpreter has the warp
+    int64_t pause = 0;               // instructions to interpret before compiled code gets another try
+  };
+
+  Workspace* workspace_of(size_t routine);
+  void report_heat(size_t routine, bool goes_on);
+  std::optional<exec::Warp::Status> interpret(exec::Warp& warp, int64_t& budget);
+  std::optional<Stop> run_round(int64_t& budget);
+  void conclude(exec::Warp& warp, Stop stop);
+  void come_apart(std::optional<Stop> last);
+
+  KernelEngine& engine_;
+  exec::Block& block_;
+  std::vector<Function> functions_;
+  std::vector<Held> held_;
+  uint64_t blocks_ = 0;
+
+  // While the warps run together, the interpreter's stay as they were started, and serve block after block.
+  bool are_together_ = false;
+  size_t next_warp_ = 0;
+  uint32_t barrier_ = kNowhere;  // the instruction where the warps before that one stopped
+};
+
+}  // namespace softwarp::jit

@@ -1,0 +1,57 @@
+// Runs a launch on the model of a real card. One host thread steps all SMs, so the same launch always takes
+// the same time. Blocks outside the sample then run without timing, on any number of threads.
+#pragma once
+
+#include <deque>
+
+#include "sim/timing/gpu/gpu.h"
+#include "sim/timing/gpu/polling.h"
+#include "sim/timing/sampling/block_sampler.h"
+#include "sim/timing/simulation_options.h"
+#include "sim/timing/gpu/sm_group.h"
+
+namespace softwarp::timing {
+
+class Simulation final : public exec::Execution {
+ public:
+  // Nobody else may use `gpu` meanwhile. `tool` may be null.
+  Simulation(const exec::Launch& launch, Gpu& gpu, const SimulationOptions& options, unsigned threads,
+             exec::Tool* tool);
+
+  unsigned parallelism() const override { return threads_; }
+  uint64_t finished_blocks() const override;
+
+  // Once it is over. `instructions` is the count of the whole launch.
+  Timing finish(double instructions);
+  // The share of the blocks that ran at all.
+  double executed_share() const;
+
+ private:
+  Progress advance() override;
+  void dispatch_first_wave();
+  void simulate_slice();
+  void leave_detail(std::vector<exec::ClusterRange> rest);
+  Checkpoint checkpoint(Ticks time) const;
+  Ticks overhead() const;
+
+  SimulationOptions options_;
+  unsigned threads_;
+  exec::Tool* tool_;
+  bool may_wait_, may_be_sampled_;
+  Gpu::Kernel& kernel_;
+  const Timing* earlier_ = nullptr;  // of the launch that this one repeats
+  Tracer tracer_;
+  SmContext context_;
+  Sampler sampler_;
+  std::deque<SmGroup> groups_;
+  std::vector<SmGroup*> busy_groups_;
+  std::vector<BlockSpan> spans_;
+  Ticks now_ = 0;
+  std::atomic<uint64_t> finished_ = 0;
+
+  std::mutex detail_mutex_;
+  std::atomic<bool> is_in_detail_ = true;
+  std::unique_ptr<exec::ParallelGrid> rest_;
+};
+
+}  // namespace softwarp::timing

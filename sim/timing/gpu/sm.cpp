@@ -1,0 +1,205 @@
+#include "sim/timing/gpu/sm.h"
+
+#include "sim/timing/gpu/sm_group.h"
+#include "support/bits.h"
+
+namespace softwarp::timing {
+
+Sm::Sm(SmContext& context, SmGroup& group, uint32_t index, uint32_t places)
+    : context_(context),
+      group_(group),
+      device_(*context.launch.device),
+      index_(index),
+      warps_per_block_(divide_up(context.launch.block.count(), device_.warp_size)),
+      load_store_(device_, index, context.l1_bytes, context.memory, context.totals),
+      places_(places),
+      warps_(size_t{places} * warps_per_block_),
+      queues_(device_.schedulers,
+              IssueQueue(device_.scheduler, divide_up(warps_.size(), device_.schedulers))) {}
+
+void Sm::start_block(uint32_t place, exec::Block& block, Ticks time) {
+  places_[place] = {&block.cluster(), time, warps_per_block_, block.cluster().releases()};
+  ++blocks_started_;
+  for (uint32_t i = 0; i < warps_per_block_; ++i) {
+    const uint32_t slot = (place * warps_per_block_) + i;
+    WarpState& state = warps_[slot];
+    state.warp = &block.warps()[i];
+    state.issued = state.paused_until = time + (i * kCycle);
+    state.results = {};
+    state.groups.reset();
+    state.awaited.clear();
+    state.place = place;
+    state.queue = &queues_[slot % queues_.size()];
+    state.position = slot / queues_.size();
+    state.queue->note_new_warp(state.position);
+    begin_segment(slot);
+  }
+  for (IssueQueue& queue : queues_) queue.choose();
+  choose_queue();
+}
+
+void Sm::choose_queue() {
+  uint32_t best = 0;
+  for (uint32_t i = 1; i < queues_.size(); ++i)
+    best = queues_[i].next_time() < queues_[best].next_time() ? i : best;
+  next_queue_ = best;
+}
+
+void Sm::run_until(Ticks end) {
+  while (next_time() < end) {
+    IssueQueue& queue = queues_[next_queue_];
+    issue(queue, (queue.next_position() * queues_.size()) + next_queue_);
+    queue.choose();
+    choose_queue();
+  }
+}
+
+void Sm::issue(IssueQueue& queue, uint32_t slot) {
+  const Ticks now = queue.next_time();
+  WarpState& state = warps_[slot];
+  const Step& step = *state.step;
+  if (state.ops_to_execute != 0) execute_segment(state, now);
+  account_for_wait(state, queue, now);
+  work_ += state.segment->instructions_per_step;
+
+  queue.note_issue(step.issue);
+  queue.hold_pipe(step.pipe, now + step.hold);
+  state.issued = now + step.issue;
+  state.paused_until = now + step.pause;
+  state.pause_reason = step.pause_reason;
+  const Ticks result =
+      step.service == Service::None ? (now + step.latency) & ~Ticks{1} : serve(state, queue, now);
+  if (step.slot != kNoSlot) state.results[step.slot] = std::max(state.results[step.slot], result);
+
+  if (++state.step == state.segment->steps.data() + state.segment->steps.size()) {
+    end_segment(slot, now);
+  } else {
+    offer(slot);
+  }
+}
+
+void Sm::execute_segment(WarpState& state, Ticks now) {
+  context_.cycle = context_.first_cycle + (now / kCycle);
+  state.trace.requests.assign(state.segment->accesses, {});
+  state.trace.lines.clear();
+  state.trace.phases.clear();
+  context_.tracer.direct_to(&state.trace, place_on_device(state));
+  state.warp->run_straight(std::exchange(state.ops_to_execute, 0));
+}
+
+// The time since the warp's last step goes to whatever held it up longest so far, in turn.
+void Sm::account_for_wait(const WarpState& state, const IssueQueue& queue, Ticks now) {
+  const Step& step = *state.step;
+  Stalls& stalls = context_.stalls[step.op];
+  Ticks accounted = state.issued;
+  const auto charge = [&](Stall reason, Ticks until) {
+    until = std::max(until, accounted);
+    stalls[reason] += until - std::exchange(accounted, until);
+  };
+  if (now > accounted) {
+    charge(state.pause_reason, state.paused_until);
+    charge((state.operands_ready & 1) != 0 ? Stall::LongScoreboard : Stall::ShortScoreboard,
+           state.operands_ready);
+    charge(step.pipe == Pipe::Memory ? Stall::MemoryQueue : Stall::MathPipe, queue.pipe_free(step.pipe));
+    charge(Stall::NotSelected, now);
+  }
+  stalls[Stall::Selected] += step.issue;
+  Totals& totals = context_.totals;
+  totals[Total::Issue] += step.issue;
+  totals[Total::MachineInstructions] += step.issue != 0 ? 1 : 0;
+  if (step.pipe != Pipe::Memory) totals[static_cast<Total>(step.pipe)] += step.hold;
+}
+
+// Returns when the result is there.
+Ticks Sm::serve(WarpState& state, IssueQueue& queue, Ticks now) {
+  const Step& step = *state.step;
+  if (step.service >= Service::Copy) {
+    serve_asynchronously(state, queue, now);
+    return now & ~Ticks{1};
+  }
+  LoadStoreUnit::Served served;
+  switch (step.service) {
+    case Service::Fence: return state.paused_until = std::max(now + step.latency, state.stores_done);
+    case Service::Sleep: return state.paused_until += state.trace.requests[step.access].ticks;
+    case Service::Spill:
+    case Service::Unspill:
+      served = load_store_.serve(context_.tracer.spill(place_on_device(state), step.access,
+                                                       step.service == Service::Unspill, state.trace),
+                                 state.trace, now);
+      break;
+    case Service::Shuffle: served = load_store_.shuffle(now); break;
+    case Service::Texture: served = load_store_.sample_texture(now); break;
+    default: served = load_store_.serve(state.trace.requests[step.access], state.trace, now);
+  }
+  queue.note_queued(served.started);
+  state.stores_left = std::max(state.stores_left, served.left);
+  if (step.slot == kNoSlot) note_store(state, served);
+  return (served.done & ~Ticks{1}) | (served.is_long ? 1 : 0);
+}
+
+void Sm::note_store(WarpState& state, const LoadStoreUnit::Served& served) {
+  state.stores_done = std::max(state.stores_done, served.done);
+  end_time_ = std::max(end_time_, served.done - (std::max(device_.l1_latency, device_.l2_latency) * kCycle));
+}
+
+void Sm::offer(uint32_t slot) {
+  WarpState& state = warps_[slot];
+  state.operands_ready = 0;
+  for (uint64_t waits = state.step->waits; waits != 0; waits &= waits - 1)
+    state.operands_ready = std::max(state.operands_ready, state.results[std::countr_zero(waits)]);
+  state.queue->offer(state.position, std::max(state.paused_until, state.operands_ready), state.step->pipe);
+}
+
+// False if the warp is blocked or has ended. Asking for its next Op is what makes it arrive at a barrier.
+bool Sm::begin_segment(uint32_t slot) {
+  WarpState& state = warps_[slot];
+  const exec::Op* op = state.warp->next_op();
+  if (!op) {
+    state.segment = nullptr;
+    state.queue->offer(state.position, kNever, Pipe::None);
+    return false;
+  }
+  state.segment = &context_.plan.segments[context_.plan.ops[op->number].segment];
+  state.step = state.segment->steps.data();
+  state.ops_to_execute = state.segment->end_op - op->number;
+  if (!state.awaited.empty()) await_phases(state);
+  offer(slot);
+  return true;
+}
+
+void Sm::end_segment(uint32_t slot, Ticks now) {
+  WarpState& state = warps_[slot];
+  for (const auto& [from, to] : state.segment->carries)
+    state.results[to] = std::max(state.results[to], state.results[from]);
+  for (const auto& [from, to] : state.segment->carries) state.results[from] = 0;
+  Place& place = places_[state.place];
+  if (!begin_segment(slot)) {
+    --place.running_warps;
+    place.last_stop = now;
+  }
+  if (place.running_warps == 0 || place.cluster->releases() != place.releases)
+    group_.settle(state.place, now);
+}
+
+void Sm::wake_warps(uint32_t place, Ticks now) {
+  Place& own = places_[place];
+  own.releases = own.cluster->releases();
+  for (WarpState& state : std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_)) {
+    if (state.segment || !state.warp->can_run()) continue;
+    state.paused_until = std::max(state.paused_until, now + (device_.barrier_latency * kCycle));
+    state.pause_reason = Stall::Barrier;
+    own.running_warps += begin_segment(&state - warps_.data()) ? 1 : 0;
+  }
+  for (IssueQueue& queue : queues_) queue.choose();
+  choose_queue();
+}
+
+Ticks Sm::end_block(uint32_t place) {
+  Ticks end = places_[place].last_stop + kCycle;
+  for (const WarpState& state : std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_))
+    end = std::max(end, state.stores_left);
+  end_time_ = std::max(end_time_, end);
+  return end;
+}
+
+}  // namespace softwarp::timing

@@ -1,0 +1,120 @@
+// One streaming multiprocessor. It decides which warp issues when; the interpreter executes that warp's
+// segments.
+#pragma once
+
+#include <functional>
+
+#include <unordered_map>
+#include "sim/engine/grid/cluster.h"
+#include "sim/timing/gpu/async_groups.h"
+#include "sim/timing/gpu/issue_queue.h"
+#include "sim/timing/memory/load_store_unit.h"
+
+namespace softwarp::timing {
+
+struct BlockSpan {
+  uint64_t block = 0;
+  uint32_t sm = 0, place = 0;
+  Ticks start = 0, end = 0;
+};
+
+// What the SMs of a launch have in common.
+struct SmContext {
+  const exec::Launch& launch;
+  const Plan& plan;
+  MemorySystem& memory;
+  Tracer& tracer;
+  int64_t l1_bytes = 0;
+  uint64_t first_cycle = 0;  // what clock64() reads at tick 0
+  uint64_t cycle = 0;        // what it reads in the segment at hand
+  std::function<void(const BlockSpan&)> note_block = {};
+  // For a place that has become free at that time.
+  std::function<std::optional<uint64_t>(Ticks)> next_cluster = {};
+  // By barrier and parity: when the latest arrival or copy lands.
+  std::unordered_map<const void*, std::array<Ticks, 2>> phase_ends = {};
+  Totals totals = {};
+  std::vector<Stalls> stalls = {};  // by Op::number
+};
+
+class SmGroup;
+
+class Sm {
+ public:
+  Sm(SmContext& context, SmGroup& group, uint32_t index, uint32_t places);
+
+  void start_block(uint32_t place, exec::Block& block, Ticks time);
+  // Those that a barrier has released.
+  void wake_warps(uint32_t place, Ticks now);
+  bool has_running_warps(uint32_t place) const { return places_[place].running_warps != 0; }
+  // For a block that has finished. Gives when its stores have left.
+  Ticks end_block(uint32_t place);
+
+  // When it next has something to do, or kNever.
+  Ticks next_time() const { return queues_[next_queue_].next_time(); }
+  // Throws Fault.
+  void run_until(Ticks end);
+
+  // PTX instructions, in proportion to the steps issued.
+  double work() const { return work_; }
+  uint64_t blocks_started() const { return blocks_started_; }
+  Ticks end_time() const { return end_time_; }
+
+ private:
+  using Groups = Table<Group, AsyncGroups, 4>;
+
+  struct WarpState {
+    exec::Warp* warp = nullptr;
+    const Segment* segment = nullptr;  // null while it is blocked, and after its end
+    const Step* step = nullptr;
+    IssueQueue* queue = nullptr;
+    uint16_t position = 0, place = 0;
+    uint32_t ops_to_execute = 0;
+    Stall pause_reason = Stall::Wait;
+    Ticks issued = 0, paused_until = 0, operands_ready = 0;
+    Ticks stores_left = 0, stores_done = 0;
+    Trace trace;
+    std::unique_ptr<Groups> groups;  // null until it needs any
+    std::vector<exec::Phase> awaited;
+    // Odd for a result that comes through L1, so that a wait knows its kind.
+    std::array<Ticks, kSlots> results{};
+  };
+  struct Place {
+    const exec::Cluster* cluster = nullptr;
+    Ticks last_stop = 0;  // of any warp
+    uint32_t running_warps = 0;
+    uint32_t releases = 0;  // the cluster's, when its warps were last woken
+  };
+
+  uint64_t place_on_device(const WarpState& state) const {
+    return (index_ * warps_.size()) + (&state - warps_.data());
+  }
+  void choose_queue();
+  void issue(IssueQueue& queue, uint32_t slot);
+  void execute_segment(WarpState& state, Ticks now);
+  void account_for_wait(const WarpState& state, const IssueQueue& queue, Ticks now);
+  Ticks serve(WarpState& state, IssueQueue& queue, Ticks now);
+  bool begin_segment(uint32_t slot);
+  void offer(uint32_t slot);
+  void end_segment(uint32_t slot, Ticks now);
+  void note_store(WarpState& state, const LoadStoreUnit::Served& served);
+
+  // In sm_async.cpp.
+  void serve_asynchronously(WarpState& state, IssueQueue& queue, Ticks now);
+  void signal(const WarpState& state, Ticks time);
+  void await_phases(WarpState& state);
+
+  SmContext& context_;
+  SmGroup& group_;
+  const device::Profile& device_;
+  uint32_t index_, warps_per_block_;
+  LoadStoreUnit load_store_;
+  std::vector<Place> places_;
+  std::vector<WarpState> warps_;  // by slot; a place has warps_per_block_ of them
+  std::vector<IssueQueue> queues_;
+  uint32_t next_queue_ = 0;
+  double work_ = 0;
+  uint64_t blocks_started_ = 0;
+  Ticks end_time_ = 0;
+};
+
+}  // namespace softwarp::timing

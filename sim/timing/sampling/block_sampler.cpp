@@ -1,0 +1,114 @@
+#include "sim/timing/sampling/block_sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/bits.h"
+#include "support/numbers.h"
+
+namespace softwarp::timing {
+
+constexpr int64_t kBudgetsUntilCut = 8;
+
+Sampler::Sampler(uint64_t blocks, uint64_t sms, uint64_t wave, int64_t budget, MemorySystem& memory)
+    : blocks_(blocks), sms_(sms), wave_(wave), budget_(budget), memory_(memory) {}
+
+std::optional<uint64_t> Sampler::next_block(const std::function<Checkpoint()>& progress) {
+  if (next_ == blocks_) return std::nullopt;
+  if (budget_ != 0 && next_ != 0 && next_ % wave_ == 0) begin_wave(progress());
+  ++simulated_;
+  return next_++;
+}
+
+void Sampler::begin_wave(const Checkpoint& now) {
+  constexpr int64_t kFewestWaves = 2;
+  const uint64_t last_wave = (blocks_ - 1) / wave_;
+  if (spread_count_ == 0) {
+    const int64_t cost = now.effort() - std::exchange(effort_at_last_wave_, now.effort());
+    const uint64_t affordable = std::max(kFewestWaves, budget_ * 3 / 4 / std::max<int64_t>(cost, 1));
+    if (now.effort() < budget_ / 4 || last_wave - (next_ / wave_) <= affordable + 1) return;
+    first_spread_wave_ = next_ / wave_;
+    spread_over_ = last_wave - first_spread_wave_;
+    spread_count_ = affordable;
+  }
+  // Each stands in the middle of the stretch that it stands for.
+  const uint64_t index = waves_.size();
+  waves_.push_back(now);
+  const uint64_t wave =
+      index == spread_count_
+          ? last_wave
+          : first_spread_wave_ + static_cast<uint64_t>(ratio((2 * index) + 1, 2 * spread_count_) *
+                                                       static_cast<double>(spread_over_));
+  if (wave * wave_ <= next_) return;
+  const uint64_t skipped = (wave * wave_) - next_;
+  skipped_.push_back({std::exchange(next_, wave * wave_), wave * wave_});
+  // The latest wave is about half way.
+  age_l2(now.totals, ratio(skipped, simulated_ - (wave_ / 2)));
+}
+
+// Or the sample would fit into L2 where the whole launch does not.
+void Sampler::age_l2(const Totals& so_far, double times) {
+  const int64_t capacity = memory_.capacity_in_lines();
+  const int64_t lines =
+      std::min<int64_t>({std::llround(static_cast<double>(so_far[Total::L2Allocations]) * times), capacity,
+                         (3 * capacity) - displaced_});
+  memory_.displace(lines, ratio(so_far[Total::L2Dirtied], so_far[Total::L2Allocations]));
+  displaced_ += lines;
+  if (!waves_.empty()) displaced_at_wave_.resize(waves_.size(), displaced_);
+}
+
+bool Sampler::should_stop(int64_t effort, const std::function<Checkpoint()>& progress) {
+  if (budget_ == 0 || effort < budget_ * (std::ssize(milestones_) + 1)) return false;
+  milestones_.push_back(progress());
+  const bool is_draining = next_ == blocks_ && blocks_ > 2 * wave_;
+  is_cut_short_ = std::ssize(milestones_) >= kBudgetsUntilCut && !is_draining;
+  return is_cut_short_;
+}
+
+uint64_t Sampler::leading_sms() const {
+  return blocks_ <= wave_ && blocks_ % sms_ != 0 ? blocks_ % sms_ : sms_;
+}
+
+std::vector<exec::ClusterRange> Sampler::rest() const {
+  std::vector<exec::ClusterRange> rest = skipped_;
+  if (next_ != blocks_) rest.push_back({next_, blocks_});
+  return rest;
+}
+
+// Until L2 is full, it takes stores without writing any back.
+const Checkpoint& Sampler::first_warm_wave() const {
+  const auto filled = [&](size_t wave) {
+    return ratio(waves_[wave].totals[Total::L2Allocations] +
+                     (wave < displaced_at_wave_.size() ? displaced_at_wave_[wave] : displaced_),
+                 memory_.capacity_in_lines());
+  };
+  const size_t latest = (waves_.size() * 2 / 3) - 1;
+  size_t wave = 0;
+  while (wave < latest && filled(wave) < 1) ++wave;
+  return waves_[filled(wave) < 1 ? 0 : wave];
+}
+
+Checkpoint Sampler::extrapolate(const Checkpoint& end, double work) {
+  if (!is_cut_short_ && skipped_.empty()) return end;
+  const Checkpoint& from = is_cut_short_ ? milestones_[(milestones_.size() / 2) - 1] : first_warm_wave();
+  const Checkpoint& to = is_cut_short_ ? end : waves_.back();
+  const auto more = [](int64_t amount, double windows) {
+    return std::llround(static_cast<double>(amount) * std::max(windows, 0.0));
+  };
+
+  double windows = ratio(work - end.work, to.work - from.work);
+  Checkpoint whole = end;
+  for (size_t i = 0; i < whole.totals.size(); ++i)
+    whole.totals.at(i) += more(to.totals.at(i) - from.totals.at(i), windows);
+  if (is_cut_short_) {
+    age_l2(end.totals, ratio(work - end.work, end.work));
+    const double leading_work = work * ratio(divide_up(blocks_, sms_) * leading_sms(), blocks_);
+    windows = ratio(leading_work - end.leading_work, to.leading_work - from.leading_work);
+    if (to.leading_work == from.leading_work) windows = ratio(work - end.work, to.work - from.work);
+  }
+  whole.time += more(to.time - from.time, windows);
+  whole.work = work;
+  return whole;
+}
+
+}  // namespace softwarp::timing

@@ -1,0 +1,190 @@
+#include "sim/tools/check/races/order.h"
+
+#include <ranges>
+
+namespace softwarp::check {
+
+using exec::Warp;
+
+void Order::start(const exec::Block& block, size_t warps) {
+  views_.resize(warps);
+  for (unsigned warp = 0; warp < warps; ++warp)
+    views_[warp] = {.lane_zero = format_.key(block.number(), warp)};
+  now_ = floor_ = 0;
+  is_now_used_ = false;
+  for (Message& message : at_barriers_) {
+    if (!message.known.empty() || !message.fenced.block.empty()) message = {};
+  }
+  is_counted_ = {};
+  if (!phases_.empty()) phases_.clear();
+}
+
+// When the clock runs out, the next sync orders everything for good.
+Clock Order::tick() {
+  if (now_ == format_.last_clock()) {
+    has_run_out_ = true;
+    return now_ + 1;
+  }
+  if (std::exchange(is_now_used_, false)) ++now_;
+  return now_;
+}
+
+std::optional<Order::Knowledge> Order::find_knowledge(const View& view, unsigned lane, ThreadKey thread,
+                                                      Clock clock) {
+  if (view.among_lanes && (thread ^ view.lane_zero) < kLanes) {
+    const Clock known = (*view.among_lanes)[lane][RecordFormat::lane_of(thread)];
+    if (clock < known) return Knowledge{1U << lane, {thread, 0, known}};
+  }
+  for (const auto& [lanes, clocks] : view.acquired) {
+    if ((lanes >> lane & 1) == 0) continue;
+    if (const auto range = clocks.range_covering(thread, clock)) return Knowledge{lanes, *range};
+  }
+  return std::nullopt;
+}
+
+Clocks Order::acquired_by(const View& view, LaneMask lanes) {
+  Clocks all;
+  for (const auto& [group, clocks] : view.acquired) {
+    if ((group & lanes) != 0) all.join(clocks);
+  }
+  return all;
+}
+
+void Order::learn(View& view, LaneMask lanes, const Clocks& more) {
+  if (more.empty()) return;
+  std::vector<std::pair<LaneMask, Clocks>> groups;
+  const auto add = [&](LaneMask group, const Clocks& clocks) {
+    if (group == 0) return;
+    const auto same =
+        std::ranges::find_if(groups, [&](const auto& each) { return each.second.is_same_as(clocks); });
+    (same == groups.end() ? groups.emplace_back(0, clocks) : *same).first |= group;
+  };
+  for (auto& [group, clocks] : view.acquired) {
+    add(group & ~lanes, clocks);
+    if ((group & lanes) != 0) clocks.join(more);
+    add(group & lanes, clocks);
+    lanes &= ~group;
+  }
+  add(lanes, more);
+  view.acquired = std::move(groups);
+}
+
+// A sync of all that are left covers the lanes that have exited too.
+void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
+  View& view = views_[warp.index()];
+  if (view.acquired.size() > 1 || (view.acquired.size() == 1 && (lanes & ~view.acquired[0].first) != 0)) {
+    const Clocks pooled = acquired_by(view, lanes);
+    for (auto& group : view.acquired) group.first &= ~lanes;
+    learn(view, lanes, pooled);
+  }
+  if ((warp.alive() & ~lanes) == 0) {
+    view.floor = tick();
+    return;
+  }
+  if (!view.among_lanes) view.among_lanes = std::make_unique<std::array<std::array<Clock, kLanes>, kLanes>>();
+  std::array<Clock, kLanes> pooled{};
+  for (const unsigned lane : SetBits(lanes))
+    std::ranges::transform(pooled, (*view.among_lanes)[lane], pooled.begin(), std::ranges::max);
+  const Clock now = tick();
+  for (const unsigned lane : SetBits(lanes)) pooled[lane] = now;
+  for (const unsigned lane : SetBits(lanes)) (*view.among_lanes)[lane] = pooled;
+}
+
+Message Order::send(const Warp& warp, LaneMask lanes) {
+  View& view = views_[warp.index()];
+  Clocks own = Clocks::of_range(view.lane_zero, format_.block_bits(), floor_);
+  if ((warp.alive() & ~lanes) == 0) {
+    own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, tick()));
+  } else {
+    if (view.floor > floor_) own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, view.floor));
+    own.join(Clocks::of_lanes(view.lane_zero, lanes, tick()));
+    for (const unsigned other : SetBits(view.among_lanes ? ~lanes : 0)) {
+      Clock latest = 0;
+      for (const unsigned lane : SetBits(lanes)) latest = std::max(latest, (*view.among_lanes)[lane][other]);
+      if (latest > view.floor) own.join(Clocks::of_range(view.lane_zero + other, 0, latest));
+    }
+  }
+  own.join(acquired_by(view, lanes));
+  return {own, view.fenced};
+}
+
+void Order::receive(const Warp& warp, LaneMask lanes, const Message& message) {
+  View& view = views_[warp.index()];
+  learn(view, lanes, message.known);
+  view.fenced.join(message.fenced);
+}
+
+void Order::arrive(const Warp& warp, const exec::Arrival& arrival) {
+  const View& view = views_[warp.index()];
+  sync_lanes(warp, warp.alive());
+  is_counted_[arrival.barrier] = !arrival.waits || arrival.expected_threads != 0;
+  at_barriers_[arrival.barrier].join(is_counted_[arrival.barrier]
+                                         ? send(warp, warp.alive())
+                                         : Message{acquired_by(view, warp.alive()), view.fenced});
+}
+
+// Threads that have exited count as having arrived.
+void Order::release_barrier(uint32_t barrier, std::span<Warp* const> waiting) {
+  const Message message = std::exchange(at_barriers_[barrier], {});
+  if (!is_counted_[barrier] || waiting.size() == views_.size()) floor_ = tick();
+  for (const Warp* warp : waiting) {
+    receive(*warp, exec::kAllLanes, message);
+    views_[warp->index()].floor = std::max(views_[warp->index()].floor, floor_);
+  }
+}
+
+void Order::fence(const Warp& warp, LaneMask lanes, bool is_device_wide) {
+  const Clocks known = send(warp, lanes).known;
+  Fenced& fenced = views_[warp.index()].fenced;
+  const bool are_same = fenced.block.is_same_as(fenced.device);
+  fenced.block.join(known);
+  if (is_device_wide) are_same ? void(fenced.device = fenced.block) : fenced.device.join(known);
+}
+
+Clocks Order::started(const Warp& warp, LaneMask lanes, Agent agent) {
+  return Clocks::of_lanes(format_.twin(view(warp).lane_zero, agent), lanes, tick());
+}
+
+void Order::commit(const Warp& warp, LaneMask lanes, Agent agent) {
+  constexpr size_t kMostGroups = 256;  // a later group stands for those that are dropped
+  auto& groups = views_[warp.index()].groups[static_cast<size_t>(agent)];
+  if (groups.size() == kMostGroups) groups.erase(groups.begin(), groups.begin() + (kMostGroups / 2));
+  groups.emplace_back(lanes, tick());
+}
+
+void Order::wait(const Warp& warp, LaneMask lanes, Agent agent, uint32_t pending) {
+  View& view = views_[warp.index()];
+  auto& groups = view.groups[static_cast<size_t>(agent)];
+  std::array<uint32_t, kLanes> newer{};
+  LaneMask done = 0;
+  Clocks complete;
+  for (auto& [members, clock] : groups | std::views::reverse) {
+    LaneMask reached = 0;
+    for (const unsigned lane : SetBits(members & lanes & ~done))
+      reached |= LaneMask{newer[lane]++ == pending} << lane;
+    complete.join(Clocks::of_lanes(format_.twin(view.lane_zero, agent), reached, clock));
+    done |= reached;
+    members &= ~done;
+  }
+  std::erase_if(groups, [](const auto& group) { return group.first == 0; });
+  learn(view, lanes, complete);
+}
+
+// One warp's wait covers its warpgroup, whose other warps may be some groups ahead.
+void Order::wait_for_products(const Warp& warp, uint32_t pending) {
+  if (warp.progress().wgmma_groups <= pending) return;
+  const uint32_t complete = warp.progress().wgmma_groups - pending;
+  const size_t first = warp.index() / ir::kWarpsPerGroup * ir::kWarpsPerGroup;
+  Clocks read;
+  for (size_t other = first; other < std::min(first + ir::kWarpsPerGroup, views_.size()); ++other) {
+    const auto& groups = views_[other].groups[static_cast<size_t>(Agent::Product)];
+    const uint32_t committed = warp.block().warps()[other].progress().wgmma_groups;
+    if (groups.empty()) continue;
+    const size_t newer = std::min<size_t>(committed - std::min(committed, complete), groups.size() - 1);
+    read.join(Clocks::of_range(format_.twin(views_[other].lane_zero, Agent::Product), kLaneKeyBits,
+                               groups[groups.size() - 1 - newer].second));
+  }
+  learn(views_[warp.index()], exec::kAllLanes, read);
+}
+
+}  // namespace softwarp::check

@@ -1,0 +1,112 @@
+// Happens-before: what each thread of a block is known to come after.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "sim/engine/grid/block.h"
+#include "sim/tools/check/races/records.h"
+
+namespace softwarp::check {
+
+using exec::kLanes;
+using exec::LaneMask;
+
+// What a fence has made visible to the block, and to the whole device.
+struct Fenced {
+  Clocks block, device;
+
+  void join(const Fenced& other) {
+    block.join(other.block);
+    device.join(other.device);
+  }
+};
+
+// What a barrier or a flag hands from some threads to others.
+struct Message {
+  Clocks known;
+  Fenced fenced;
+
+  void join(const Message& other) {
+    known.join(other.known);
+    fenced.join(other.fenced);
+  }
+};
+
+// An access has its block's clock, and comes before whoever has a later one for its thread. For block
+// barriers and whole warps that is one number, a floor, so most kernels never need a vector clock.
+class Order {
+ public:
+  // One for each warp.
+  struct View {
+    ThreadKey lane_zero = 0;
+    Clock floor = 0;
+    // [lane][other lane], after a sync of some lanes only.
+    std::unique_ptr<std::array<std::array<Clock, kLanes>, kLanes>> among_lanes = {};
+    std::vector<std::pair<LaneMask, Clocks>> acquired = {};  // the masks are disjoint
+    Fenced fenced = {};
+
+    // Groups of asynchronous work that nobody has waited for, oldest first.
+    std::array<std::vector<std::pair<LaneMask, Clock>>, kAgents> groups = {};
+  };
+
+  struct Knowledge {
+    LaneMask lanes = 0;
+    Clocks::Range range;
+  };
+
+  explicit Order(const RecordFormat& format) : format_(format) {}
+  void start(const exec::Block& block, size_t warps);
+
+  const View& view(const exec::Warp& warp) const { return views_[warp.index()]; }
+  Clock block_floor() const { return floor_; }
+  bool has_run_out() const { return has_run_out_; }
+  // For an access that is about to be recorded.
+  Clock stamp() {
+    is_now_used_ = true;
+    return now_;
+  }
+  // Beyond the floors. It answers for as many lanes and threads as it can.
+  static std::optional<Knowledge> find_knowledge(const View& view, unsigned lane, ThreadKey thread,
+                                                 Clock clock);
+
+  void sync_lanes(const exec::Warp& warp, LaneMask lanes);
+  void arrive(const exec::Warp& warp, const exec::Arrival& arrival);
+  void release_barrier(uint32_t barrier, std::span<exec::Warp* const> waiting);
+  void fence(const exec::Warp& warp, LaneMask lanes, bool is_device_wide);
+
+  Message send(const exec::Warp& warp, LaneMask lanes);
+  void receive(const exec::Warp& warp, LaneMask lanes, const Message& message);
+
+  // The asynchronous work that the lanes have started so far.
+  Clocks started(const exec::Warp& warp, LaneMask lanes, Agent agent);
+  void commit(const exec::Warp& warp, LaneMask lanes, Agent agent);
+  // Waits for all but the latest `pending` groups.
+  void wait(const exec::Warp& warp, LaneMask lanes, Agent agent, uint32_t pending);
+  void wait_for_products(const exec::Warp& warp, uint32_t pending);
+
+  // Of the block's mbarriers, or of its cluster's barrier.
+  void add_to_phase(const void* barrier, const Message& message) { phases_[barrier].open.join(message); }
+  void complete_phase(const void* barrier) { phases_[barrier].complete = phases_[barrier].open; }
+  const Message& completed_phases(const void* barrier) { return phases_[barrier].complete; }
+
+ private:
+  struct Phases {
+    Message open, complete;
+  };
+
+  // A clock that is later than all accesses so far, and no later than any to come.
+  Clock tick();
+  static void learn(View& view, LaneMask lanes, const Clocks& more);
+  static Clocks acquired_by(const View& view, LaneMask lanes);
+
+  const RecordFormat& format_;
+  std::vector<View> views_;
+  Clock now_ = 0, floor_ = 0;
+  bool is_now_used_ = false, has_run_out_ = false;
+  std::array<Message, exec::Block::kBarriers> at_barriers_;
+  std::array<bool, exec::Block::kBarriers> is_counted_{};  // not all of the block need take part
+  std::unordered_map<const void*, Phases> phases_;
+};
+
+}  // namespace softwarp::check

@@ -1,0 +1,16 @@
+// What a launch does badly, and what to do about it.
+#pragma once
+
+#include "sim/ir/kernel.h"
+#include "sim/tools/profile/metrics.h"
+
+namespace softwarp::tools {
+
+// The most costly first.
+std::vector<report::Finding> find_problems(const ir::Kernel& kernel, const LaunchCounts& counts,
+                                           const LaunchFacts& facts, const device::Profile& device);
+
+// The line's file and number, or the PTX's line without line information.
+report::Place place_of(const ir::Kernel& kernel, const ir::Instruction& instruction);
+
+}  // namespace softwarp::tools

@@ -1,0 +1,25 @@
+// From counts to named metrics. docs/metrics.md defines them.
+#pragma once
+
+#include "sim/device/occupancy.h"
+#include "report/model/profile.h"
+#include "sim/tools/profile/counts.h"
+
+namespace softwarp::tools {
+
+// Those that lines have too.
+report::Metrics metrics_of(const Counts& counts, const device::Profile& device);
+
+// What a launch has besides.
+struct LaunchFacts {
+  uint64_t blocks = 0;
+  device::BlockResources resources;
+  int64_t dynamic_shared_bytes = 0;
+  bool registers_are_estimated = false;
+};
+report::Metrics metrics_of(const LaunchCounts& counts, const LaunchFacts& facts,
+                           const device::Profile& device);
+
+std::vector<std::string> metric_names();
+
+}  // namespace softwarp::tools

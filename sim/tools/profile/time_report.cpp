@@ -1,0 +1,157 @@
+#include "sim/tools/profile/time_report.h"
+
+#include <numeric>
+
+#include "sim/tools/profile/findings.h"
+#include "support/numbers.h"
+#include "support/text.h"
+
+namespace softwarp::tools {
+namespace {
+
+using report::Metrics;
+using timing::kCycle;
+using timing::Stall;
+using timing::Stalls;
+using timing::Timing;
+using timing::Total;
+
+struct Resource {
+  std::string_view metric, name;
+  double busy = 0;  // from 0 to 1, over the whole launch and device
+};
+
+std::vector<Resource> resources_of(const Timing& timing, const device::Profile& device) {
+  const timing::Totals& totals = timing.totals;
+  const double cycles = ratio(timing.duration, kCycle);
+  const auto of_schedulers = [&](Total total) {
+    return ratio(totals[total], timing.duration * device.sms * device.schedulers);
+  };
+  return {
+      {"dram__throughput", "DRAM's bandwidth",
+       ratio(totals[Total::DramReadBytes] + totals[Total::DramWriteBytes],
+             device.peak_bandwidth() * timing::nanoseconds_in(device, cycles) / 1e9)},
+      {"lts__throughput", "L2's bandwidth",
+       ratio(totals[Total::L2SliceBytes], cycles * static_cast<double>(device.l2_bytes_per_cycle))},
+      {"l1tex__throughput", "the path to L1 and shared memory",
+       ratio(totals[Total::LoadStoreUnit], timing.duration * device.sms)},
+      {"sm__pipe_fma_cycles_active", "the FP32 pipes", of_schedulers(Total::Fp32Pipe)},
+      {"sm__pipe_alu_cycles_active", "the integer pipes", of_schedulers(Total::IntegerPipe)},
+      {"sm__pipe_fp64_cycles_active", "the FP64 pipes", of_schedulers(Total::Fp64Pipe)},
+      {"sm__inst_executed_pipe_xu", "the special-function units", of_schedulers(Total::SpecialPipe)},
+      {"sm__pipe_tensor_cycles_active", "the tensor cores", of_schedulers(Total::TensorPipe)},
+      {"smsp__issue_active", "instruction issue", of_schedulers(Total::Issue)},
+  };
+}
+
+void add_stall_cycles(Metrics& metrics, const Stalls& stalls) {
+  for (size_t i = 0; i < stalls.size(); ++i)
+    metrics.add(text("softwarp__stall_cycles_{}.sum", timing::kStallNames[i]), stalls.at(i) / kCycle);
+}
+
+void add_to(Stalls& sum, const Stalls& more) { std::ranges::transform(sum, more, sum.begin(), std::plus()); }
+
+void add_metrics(Metrics& metrics, const Timing& timing, const Stalls& stalls,
+                 const device::Profile& device) {
+  const timing::Totals& totals = timing.totals;
+  add_cycles(metrics, std::round(ratio(timing.duration, kCycle)), device);
+  metrics.add("softwarp__machine_inst.sum", totals[Total::MachineInstructions]);
+  metrics.add("sm__inst_executed.avg.per_cycle_active", timing.active_ipc);
+  metrics.add("sm__warps_active.avg.pct_of_peak_sustained_active",
+              100 * ratio(timing.active_warps, device.warps_per_sm));
+  metrics.add("l1tex__t_sector_hit_rate.pct", 100 * ratio(totals[Total::L1Hits], totals[Total::L1Sectors]));
+  metrics.add("lts__t_sectors.sum", totals[Total::L2Sectors]);
+  metrics.add("lts__t_sector_hit_rate.pct",
+              100 * ratio(totals[Total::L2Sectors] - totals[Total::L2Misses], totals[Total::L2Sectors]));
+  const int64_t bytes = totals[Total::DramReadBytes] + totals[Total::DramWriteBytes];
+  metrics.add("dram__bytes_read.sum", totals[Total::DramReadBytes]);
+  metrics.add("dram__bytes_write.sum", totals[Total::DramWriteBytes]);
+  metrics.add("dram__bytes.sum", bytes);
+  metrics.add("dram__bytes.sum.per_second", 1e9 * ratio(bytes, metrics["gpu__time_duration.sum"]));
+  for (const Resource& resource : resources_of(timing, device))
+    metrics.add(text("{}.avg.pct_of_peak_sustained_elapsed", resource.metric),
+                100 * std::min(resource.busy, 1.0));
+  for (size_t i = 0; i < stalls.size(); ++i)
+    metrics.add(text("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", timing::kStallNames[i]),
+                ratio(stalls.at(i), totals[Total::MachineInstructions] * kCycle));
+  add_stall_cycles(metrics, stalls);
+}
+
+std::string describe_latency(const Stalls& stalls, const std::map<report::Place, Stalls>& by_place) {
+  constexpr Table<Stall, std::string_view, timing::kStallNames.size()> kCauses = {
+      {"", "for their turn", "for the results of arithmetic", "for branches",
+       "for shared memory or special functions", "for global memory", "for a busy pipe",
+       "for room in the memory queue", "at barriers", "at fences", "in nanosleep"}};
+  const auto reason = static_cast<Stall>(std::max_element(stalls.begin() + 1, stalls.end()) - stalls.begin());
+  const auto worst =
+      std::ranges::max_element(by_place, {}, [&](const auto& entry) { return entry.second[reason]; });
+  return text("warps wait {} for {:.0f}% of their time, most of all at {}", kCauses[reason],
+              100 * ratio(stalls[reason], std::reduce(stalls.begin(), stalls.end())), describe(worst->first));
+}
+
+std::string bottleneck_of(const exec::Launch& launch, const Timing& timing, const Stalls& stalls,
+                          const std::map<report::Place, Stalls>& by_place) {
+  constexpr double kSaturated = 0.65;
+  const Resource busiest = std::ranges::max(resources_of(timing, *launch.device), {}, &Resource::busy);
+  if (2 * timing.overhead >= timing.duration)
+    return text("It is bound by the cost of a launch, which is {:.0f}% of its time.",
+                100 * ratio(timing.overhead, timing.duration));
+  const double busy = std::min(busiest.busy * ratio(timing.duration, timing.duration - timing.overhead), 1.0);
+  if (busy >= kSaturated)
+    return text("It is bound by {}, at {:.0f}% of the peak while its blocks run.", busiest.name, 100 * busy);
+  if (std::cmp_less(2 * launch.grid.count(), launch.device->sms))
+    return text("It is bound by its grid, which fills {} of {} SMs; {}.", launch.grid.count(),
+                launch.device->sms, describe_latency(stalls, by_place));
+  return text("It is bound by latency: {}.", describe_latency(stalls, by_place));
+}
+
+}  // namespace
+
+void add_cycles(Metrics& metrics, double cycles, const device::Profile& device) {
+  metrics.add("sm__cycles_elapsed.max", cycles);
+  metrics.add("gpu__time_duration.sum", timing::nanoseconds_in(device, cycles));
+  metrics.add("softwarp__warp_inst_per_cycle", ratio(metrics["smsp__inst_executed.sum"], cycles));
+  metrics.add("softwarp__thread_inst_per_cycle", ratio(metrics["smsp__thread_inst_executed.sum"], cycles));
+}
+
+void add_timing(report::LaunchProfile& profile, const exec::Launch& launch, const Timing& timing) {
+  const device::Profile& device = *launch.device;
+  Stalls stalls{};
+  std::map<report::Place, Stalls> by_place;
+  for (const exec::Routine& routine : launch.program->routines()) {
+    for (const exec::Op& op : routine.ops) {
+      if (timing.stalls[op.number] == Stalls{}) continue;
+      add_to(stalls, timing.stalls[op.number]);
+      add_to(by_place[place_of(launch.kernel(), *op.instruction)], timing.stalls[op.number]);
+    }
+  }
+  for (report::Line& line : profile.lines) {
+    if (const auto found = by_place.find(line.place); found != by_place.end())
+      add_stall_cycles(line.metrics, found->second);
+    line.metrics.drop_zeros();
+  }
+  const auto counted = std::distance(profile.metrics.begin(), profile.metrics.end());
+  add_metrics(profile.metrics, timing, stalls, device);
+  for (auto metric = profile.metrics.begin() + counted;
+       timing.is_extrapolated && metric != profile.metrics.end(); ++metric)
+    profile.extrapolated.push_back(metric->first);
+  profile.metrics.add("softwarp__detailed_share", timing.detailed_share);
+  profile.bottleneck = bottleneck_of(launch, timing, stalls, by_place);
+  profile.blocks_per_sm = timing.blocks_per_sm;
+  const auto nanoseconds = [&](timing::Ticks time) {
+    return timing::nanoseconds_in(device, ratio(timing.overhead + time, kCycle));
+  };
+  for (const timing::BlockSpan& span : timing.spans)
+    profile.spans.push_back(
+        {span.block, span.sm, span.place, nanoseconds(span.start), nanoseconds(span.end)});
+}
+
+std::vector<std::string> timing_metric_names() {
+  Metrics metrics;
+  add_metrics(metrics, {}, {}, device::load_profile("toy"));
+  std::vector<std::string> names = {"softwarp__detailed_share"};
+  for (const auto& [name, value] : metrics) names.emplace_back(name);
+  return names;
+}
+
+}  // namespace softwarp::tools

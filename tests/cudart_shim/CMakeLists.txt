@@ -1,0 +1,3 @@
+foreach(folder driver graph memory runtime)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,4 @@
+softwarp_broad_case(ptx_kernel_params CHECKED)
+softwarp_case(ptx_numbered_params)
+softwarp_case(ptx_pack_vector_register)
+softwarp_case(ptx_register_arguments FLAGS -lcuda)

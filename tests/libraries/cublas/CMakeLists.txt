@@ -1,0 +1,8 @@
+softwarp_broad_case(api_blas CHECKED FLAGS -lcublas -lcublasLt)
+foreach(name blas_destroy_waits blas_long_sums blas_threads_take_signals blas_trsm_alpha_zero)
+  softwarp_case(${name} FLAGS -lcublas)
+endforeach()
+softwarp_case(blas_fast_math_host FLAGS -Xcompiler -ffast-math -lcublas)
+softwarp_case(blas_lt_false_success FLAGS -lcublasLt -lcublas)
+softwarp_case(blas_lt_fp8_bias FLAGS -gencode arch=compute_90,code=compute_90 -lcublasLt OPTIONS --device h100)
+softwarp_case(blas_manual FLAGS -lcublas OPTIONS --gpus 2)

@@ -1,3 +1,0 @@
-softwarp_case(ptx_numbered_params)
-softwarp_case(ptx_pack_vector_register)
-softwarp_case(ptx_register_arguments FLAGS -lcuda)

@@ -1,0 +1,3 @@
+foreach(folder engine semantics timing tools)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,216 @@
+// Compiled code against the interpreter, whose results the other tests hold against the manuals.
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include "sim/engine/jit/disk_cache.h"
+#include "support/io.h"
+#include "support/text.h"
+#include "tests/common/machine.h"
+#include "tests/sim/engine/random_kernel.h"
+
+namespace softwarp::test {
+namespace {
+
+using testing::HasSubstr;
+using Kind = exec::Fault::Kind;
+namespace fs = std::filesystem;
+
+int64_t setting(const char* name, int64_t otherwise) {
+  const char* value = std::getenv(name);
+  return parse_integer(value ? value : "").value_or(otherwise);
+}
+
+// Small numbers, floats of every kind and random bits.
+void fill_inputs(const Machine& machine, uint64_t seed) {
+  std::mt19937 random(seed);
+  for (uint32_t& word : machine.memory<uint32_t>().first(RandomKernel::kInputBytes / 4)) {
+    const uint32_t bits = random();
+    const std::array<uint32_t, 4> forms = {bits >> 27, bits | 0x7f800000, (bits & 0x83ffffff) | 0x3c000000,
+                                           bits};
+    word = forms[random() % forms.size()];
+  }
+}
+
+class Compiled : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (exec::host_simd_level() == exec::SimdLevel::Portable) GTEST_SKIP() << "this host has no AVX2";
+    machine.compiled = true;
+  }
+
+  void expect_the_interpreters_fault(const std::string& body, Kind kind) {
+    const std::string declarations = ".shared .align 4 .b32 tile[64];";
+    const Outcome own = machine.run_ptx(body, {1}, {64}, declarations);
+    const std::vector<int32_t> stored = machine.words(64);
+    std::ranges::fill(machine.memory(), 0);
+    machine.compiled = false;
+    EXPECT_EQ(own.message(), machine.run_ptx(body, {1}, {64}, declarations).message()) << body;
+    EXPECT_EQ(stored, machine.words(64)) << body;
+    EXPECT_TRUE(own.failed_with(kind)) << body;
+    std::ranges::fill(machine.memory(), 0);
+    machine.compiled = true;
+  }
+
+  Machine machine;
+};
+
+// RANDOM_KERNELS and FIRST_SEED choose a longer run.
+TEST_F(Compiled, RandomKernelsGiveTheInterpretersBits) {
+  const int64_t first = setting("FIRST_SEED", 0);
+  for (int64_t seed = first; seed < first + setting("RANDOM_KERNELS", 100); ++seed) {
+    const RandomKernel kernel = random_kernel(seed);
+    machine.simd = seed % 2 == 0 ? exec::host_simd_level() : exec::SimdLevel::Avx2;
+    std::array<std::string, 2> memories;
+    for (const bool compiled : {false, true}) {
+      std::memset(machine.memory().data(), 0, Machine::kBytes);
+      fill_inputs(machine, seed);
+      machine.compiled = compiled;
+      ASSERT_EQ(machine.run_module(kernel.module, kernel.grid, kernel.block).message(), "")
+          << "seed " << seed << ":\n"
+          << kernel.module;
+      memories[compiled].assign(machine.memory<char>().data(), Machine::kBytes);
+    }
+    ASSERT_TRUE(memories[0] == memories[1])
+        << "seed " << seed << ", byte "
+        << std::ranges::mismatch(memories[0], memories[1]).in1 - memories[0].begin() << ", block "
+        << describe(kernel.block) << ":\n"
+        << kernel.module;
+  }
+}
+
+TEST_F(Compiled, FaultsAreTheInterpreters) {
+  const std::string first = "st.global.u32 [%own], 7;";
+  expect_the_interpreters_fault(first + "ld.global.u32 %r1, [%own+2097100];", Kind::IllegalAddress);
+  expect_the_interpreters_fault(first + "st.global.u32 [%own+-4], 1;", Kind::IllegalAddress);
+  expect_the_interpreters_fault(first + "ld.global.u32 %r1, [%own+2];", Kind::MisalignedAddress);
+  expect_the_interpreters_fault(first + "mad.lo.u32 %r1, %r0, 8, tile; st.shared.u32 [%r1], 1;",
+                                Kind::IllegalAddress);
+  // Scattered addresses, of which those of the first warp are valid.
+  const std::string squares = "mul.lo.u32 %r1, %r0, %r0; mad.wide.u32 %d1, %r1, 1024, %base;";
+  expect_the_interpreters_fault(squares + "ld.global.u8 %r2, [%d1];", Kind::IllegalAddress);
+  expect_the_interpreters_fault(squares +
+                                    "shr.u32 %r2, %r1, 11; cvt.u64.u32 %d2, %r2; add.u64 %d2, %d2, %base;"
+                                    "ld.global.u16 %r3, [%d2];",
+                                Kind::MisalignedAddress);
+  expect_the_interpreters_fault(
+      squares + "shr.u32 %r1, %r1, 5; mad.lo.u32 %r2, %r1, 4, tile; red.shared.add.u32 [%r2], 1;",
+      Kind::IllegalAddress);
+  expect_the_interpreters_fault(first + "setp.eq.u32 %p1, %r0, 40; @%p1 trap;", Kind::Trap);
+}
+
+// The lanes that are switched off point past both ends of memory, and of shared memory.
+TEST_F(Compiled, InactiveLanesMayHoldAnyAddress) {
+  machine.memory()[0] = 5;
+  machine.memory().back() = 6;
+  ASSERT_EQ(
+      machine
+          .run_ptx("setp.eq.u32 %p1, %r0, 1; @%p1 ld.global.u32 %r1, [%own+-4];"
+                   "setp.eq.u32 %p2, %r0, 2; @%p2 ld.global.u32 %r1, [%own+2097140];"
+                   "mad.lo.u32 %r2, %r0, 4, tile; setp.eq.u32 %p3, %r0, 3; @%p3 st.shared.u32 [%r2+-12], 7;"
+                   "@%p3 ld.shared.u32 %r1, [%r2+-12]; st.global.u32 [%own], %r1;",
+                   {1}, {32}, ".shared .align 4 .b32 tile[64];")
+          .message(),
+      "");
+  EXPECT_THAT(machine.words(5), testing::ElementsAre(0, 5, 6, 7, 0));
+}
+
+TEST_F(Compiled, AnAffineValueThatWrapsWithinAWarpIsWidenedRightly) {
+  machine.run_ptx(
+      "add.u32 %r1, %r0, 0x7ffffffe; cvt.s64.s32 %d1, %r1; shr.u64 %d1, %d1, 32;"
+      "st.global.u32 [%own], %d1;",
+      {1}, {32});
+  EXPECT_THAT(machine.words(4), testing::ElementsAre(0, 0, -1, -1));
+}
+
+TEST_F(Compiled, AnEndlessLoopTimesOutAtItsOwnLine) {
+  machine.timeout_seconds = 0.05;
+  const Outcome outcome =
+      machine.run_ptx("\n\nagain: add.u32 %r1, %r1, 1; bar.sync 0; bra again;", {2}, {64});
+  EXPECT_TRUE(outcome.failed_with(Kind::Timeout));
+  EXPECT_THAT(outcome.message(), HasSubstr("PTX line 3"));
+}
+
+class CodeCache : public testing::Test {
+ protected:
+  void TearDown() override { fs::remove_all(root); }
+
+  jit::DiskCache open(uint64_t bytes = 1 << 20, const std::string& build = "one") const {
+    return {{folder, bytes}, build};
+  }
+  std::vector<fs::path> files() const { return {fs::directory_iterator(folder), {}}; }
+
+  const fs::path root = fs::temp_directory_path() / text("softwarp-cache-test-{}", getpid());
+  const fs::path folder = root / "not yet made" / "softwarp";
+};
+
+TEST_F(CodeCache, IsKeyedByCodeAndBuild) {
+  open().keep("module", "object");
+  EXPECT_EQ(open().find("module"), "object");
+  EXPECT_EQ(open().find("other module"), std::nullopt);
+  EXPECT_EQ(open(1 << 20, "two").find("module"), std::nullopt);
+  EXPECT_EQ(open(0).find("module"), std::nullopt);
+}
+
+TEST_F(CodeCache, IsPrivate) {
+  open().keep("module", "object");
+  EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::status(files()[0]).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  fs::permissions(folder, fs::perms::all);
+  EXPECT_EQ(open().find("module"), std::nullopt);
+  open().keep("other module", "object");
+  EXPECT_EQ(files().size(), 1);
+}
+
+TEST_F(CodeCache, AnyDamageIsAMiss) {
+  open().keep("module", "object");
+  const std::string whole = read_file(files()[0]);
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string changed = whole;
+    changed[at] ^= 1;
+    for (const std::string& damaged : {changed, whole.substr(0, at)}) {
+      replace_file(files()[0], damaged);
+      EXPECT_EQ(open().find("module"), std::nullopt) << at;
+    }
+  }
+  open().keep("module", "object");
+  EXPECT_EQ(open().find("module"), "object");
+}
+
+TEST_F(CodeCache, DropsWhatWasUnusedForLongestAndNothingOfOthers) {
+  const jit::DiskCache cache = open(2500);
+  const std::string object(1000, 'x');
+  cache.keep("a", object);
+  cache.keep("b", object);
+  replace_file(folder / "notes.txt", std::string(5000, 'x'));
+  for (const fs::path& file : files())
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  ASSERT_EQ(cache.find("a"), object);
+  cache.keep("c", object);
+  EXPECT_EQ(cache.find("b"), std::nullopt);
+  EXPECT_EQ(cache.find("a"), object);
+  EXPECT_EQ(cache.find("c"), object);
+  EXPECT_TRUE(fs::exists(folder / "notes.txt"));
+}
+
+TEST_F(CodeCache, ReadersNeverSeeHalfAFile) {
+  const std::string object(100'000, 'x');
+  open().keep("module", object);
+  std::vector<std::jthread> users;
+  users.reserve(4);
+  for (int user = 0; user < 4; ++user) {
+    users.emplace_back([&] {
+      for (int round = 0; round < 50; ++round) {
+        open().keep("module", object);
+        EXPECT_TRUE(open().find("module") == object);
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace softwarp::test

@@ -1,0 +1,3 @@
+foreach(folder arithmetic cutlass memory oracles tensor)
+  add_subdirectory(${folder})
+endforeach()

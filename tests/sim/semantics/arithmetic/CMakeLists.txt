@@ -1,0 +1,4 @@
+softwarp_broad_case(ptx_float_rounding CHECKED)
+softwarp_broad_case(ptx_libraries CHECKED)
+softwarp_case(ptx_int128_divide)
+softwarp_case(ptx_nan_widening)
