@@ -2,7 +2,7 @@
 #   make test    runs all tests            make NAME   runs a benchmark or an example, as in `make nbody`
 #   make bench   measures speed            make lint   checks formatting and runs clang-tidy
 #   make package makes a tarball and a Debian package
-# docs/installing.md lists them all.
+# docs/internals/testing.md lists the rest.
 BENCHMARKS := $(basename $(notdir $(wildcard $(foreach folder,benchmarks/kernels benchmarks/applications benchmarks/tensor \
   benchmarks/load examples/tutorial examples/ray,$(folder)/*.cu $(folder)/*.cpp))))
 TOOLS := PATH="$(CURDIR)/.deps/env/bin:$$PATH"
@@ -48,7 +48,7 @@ pocl:
 
 accuracy:
 	@scripts/build softwarp
-	@$(TOOLS) benchmarks/accuracy/accuracy.sh build/bin/softwarp nvcc "$(DATA)" "$(CURDIR)/build/accuracy" docs/accuracy-table.md
+	@$(TOOLS) benchmarks/accuracy/accuracy.sh build/bin/softwarp nvcc "$(DATA)" "$(CURDIR)/build/accuracy" docs/results/accuracy-table.md
 
 docs:
 	@scripts/build docs

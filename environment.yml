@@ -32,6 +32,7 @@ dependencies:
   - lz4-c-static=1.9.4
   - cli11=2.7
   - editline=1.17  # for the debugger's prompt
+  - inja=3.5  # for the HTML reports
   - nlohmann_json=3.12
   - tomlplusplus=3.3
   # ANTLR's package overwrites GoogleTest's headers with those of 1.11, so the libraries must be that too.

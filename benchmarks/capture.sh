@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Times every launch of our benchmarks on a real GPU with CUDA events. It needs only nvcc (12 or 13).
 # Usage: capture.sh FOLDER [NAME...]
-# FOLDER gets each program and its NAME.csv, and all.csv with all of them. docs/accuracy.md says how to compare.
+# FOLDER gets each program and its NAME.csv, and all.csv with all of them. docs/results/accuracy.md says how to compare.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 [ $# -gt 0 ] || { echo "usage: $0 FOLDER [NAME...]" >&2; exit 2; }

@@ -1,20 +1,21 @@
 #include "cli/compare_command.h"
 
-#include "report/text/changes.h"
-#include "report/model/json.h"
 #include "report/import/comparison.h"
+#include "report/model/json.h"
+#include "report/text/changes.h"
 #include "support/io.h"
 #include "support/text.h"
 
 namespace softwarp::cli {
 
 void compare(const CompareOptions& options) {
-  const report::Profile first = report::read_json(normalize_text(read_file(options.first)), options.first);
+  const report::ProgramProfile first =
+      report::read_json(normalize_text(read_file(options.first)), options.first);
   const std::string second = normalize_text(read_file(options.second));
   if (trim(second).starts_with('{')) {
     if (!options.html.empty() || options.clock_mhz != 0)
       throw InputError("--html and --clock are for comparing with a real GPU's figures");
-    const report::Profile after = report::read_json(second, options.second);
+    const report::ProgramProfile after = report::read_json(second, options.second);
     if (const auto objection = report::objection_to_changes(first, after))
       throw InputError(text("nothing to compare: {}", *objection));
     print_output(report::describe_changes(first, after));

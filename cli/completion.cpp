@@ -17,7 +17,7 @@ std::vector<std::string> keys_of(const Map& map) {
 
 std::vector<std::string> values_for(const std::string& option, std::string_view form) {
   if (option == "--device") return device::builtin_names();
-  if (option == "--metric" || option == "--fail-if") return tools::metric_names();
+  if (option == "--metric" || option == "--fail-if") return profiler::metric_names();
   if (option == "--set") {
     std::vector<std::string> keys = device::key_names();
     for (std::string& key : keys) key += '=';

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/device/hierarchy.h"
 #include "report/text/occupancy.h"
+#include "sim/device/hierarchy.h"
 #include "support/io.h"
 #include "support/text.h"
 

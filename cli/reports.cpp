@@ -6,10 +6,10 @@
 namespace softwarp::cli {
 
 Reports::Reports(const ReportOptions& options) : outputs_(options.paths) {
-  for (const std::string& condition : options.gates) gates_.emplace_back(condition, tools::metric_names());
+  for (const std::string& condition : options.gates) gates_.emplace_back(condition, profiler::metric_names());
 }
 
-bool Reports::finish(const report::Profile& profile) {
+bool Reports::finish(const report::ProgramProfile& profile) {
   bool is_good = outputs_.save(profile);
   for (const report::Gate& gate : gates_) {
     if (const auto objection = gate.objection(profile)) {

@@ -11,9 +11,9 @@ class Reports {
   // Throws InputError, so that a mistake is found before the run.
   explicit Reports(const ReportOptions& options);
 
-  bool save_progress(const report::Profile& profile) { return outputs_.save_progress(profile); }
+  bool save_progress(const report::ProgramProfile& profile) { return outputs_.save_progress(profile); }
   // Returns false, after saying why, if a file could not be written or a condition of --fail-if holds.
-  bool finish(const report::Profile& profile);
+  bool finish(const report::ProgramProfile& profile);
 
  private:
   report::Outputs outputs_;

@@ -11,6 +11,7 @@ find_package(Threads REQUIRED)
 find_package(CUDAToolkit 13.0 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(INJA_INCLUDE_DIR inja/inja.hpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_program(ANTLR_TOOL antlr4 REQUIRED)
 
@@ -35,7 +36,7 @@ find_static_library(zlib libz.a zlib.h)
 find_program(LLVM_CONFIG llvm-config REQUIRED)
 execute_process(COMMAND ${LLVM_CONFIG} --includedir
   OUTPUT_VARIABLE llvm_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${LLVM_CONFIG} --link-static --libnames irreader orcjit passes x86codegen
+execute_process(COMMAND ${LLVM_CONFIG} --link-static --libnames irreader orcjit passes symbolize x86codegen
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 list(TRANSFORM llvm_archives PREPEND ${llvm_headers}/../lib/)

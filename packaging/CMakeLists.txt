@@ -10,14 +10,14 @@ install(FILES completion/_softwarp DESTINATION share/zsh/site-functions)
 install(FILES completion/softwarp.fish DESTINATION share/fish/vendor_completions.d)
 
 install(DIRECTORY ../kernels DESTINATION share/softwarp)
-install(DIRECTORY ../examples/ctest ../examples/guide DESTINATION share/softwarp/examples OPTIONAL)
+install(DIRECTORY ../examples/ctest ../examples/guide DESTINATION share/softwarp/examples)
 install(FILES ../examples/github-actions.yml DESTINATION share/softwarp/examples)
 install(DIRECTORY ../docs DESTINATION share/doc/softwarp PATTERN generator EXCLUDE)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/softwarp)
 
 # The licences of what is linked in, as far as conda has installed it.
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_dir)
-foreach(package antlr-cpp-runtime cli11 editline libboost-headers llvmdev lz4-c nlohmann_json openblas
+foreach(package antlr-cpp-runtime cli11 editline inja libboost-headers llvmdev lz4-c nlohmann_json openblas
                 tomlplusplus zlib zstd)
   file(GLOB records ${compiler_dir}/../conda-meta/${package}-[0-9]*.json)
   foreach(record IN LISTS records)

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <set>
 
-#include "report/text/csv.h"
 #include "report/html/report.h"
 #include "report/model/json.h"
+#include "report/text/csv.h"
 #include "report/text/trace.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -14,7 +14,7 @@ namespace softwarp::report {
 
 Outputs::Outputs(const OutputPaths& paths) {
   std::set<std::filesystem::path> taken;
-  const auto add = [&](const std::string& path, std::string (*render)(const Profile&)) {
+  const auto add = [&](const std::string& path, std::string (*render)(const ProgramProfile&)) {
     if (path.empty()) return;
     const OutputFile& file = outputs_.emplace_back(Output{OutputFile(path), render}).file;
     if (!taken.insert(std::filesystem::path(file.path()).lexically_normal()).second && !file.is_stream())
@@ -26,7 +26,7 @@ Outputs::Outputs(const OutputPaths& paths) {
   add(paths.trace, to_trace);
 }
 
-bool Outputs::save_progress(const Profile& profile) {
+bool Outputs::save_progress(const ProgramProfile& profile) {
   const auto start = std::chrono::steady_clock::now();
   if (start < next_save_) return false;
   for (auto& [file, render] : outputs_) {
@@ -40,7 +40,7 @@ bool Outputs::save_progress(const Profile& profile) {
 }
 
 // One file's failure does not cost the others.
-bool Outputs::save(const Profile& profile) {
+bool Outputs::save(const ProgramProfile& profile) {
   bool is_saved = true;
   for (auto& [file, render] : outputs_) is_saved &= file.finish(render(profile));
   if (const auto omission = omission_from_trace(profile)) tell_user(*omission);

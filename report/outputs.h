@@ -27,14 +27,14 @@ class Outputs {
 
   // For a run that may never reach its end. To take a twentieth of the time at most, it may do nothing and
   // return false. It leaves errors to save().
-  bool save_progress(const Profile& profile);
+  bool save_progress(const ProgramProfile& profile);
   // Returns false, after saying why, if a file could not be written.
-  bool save(const Profile& profile);
+  bool save(const ProgramProfile& profile);
 
  private:
   struct Output {
     OutputFile file;
-    std::string (*render)(const Profile&);
+    std::string (*render)(const ProgramProfile&);
   };
 
   std::vector<Output> outputs_;

@@ -1,1 +1,1 @@
-softwarp_library(support)
+softwarp_library(support PRIVATELY ${CMAKE_DL_LIBS})

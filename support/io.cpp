@@ -1,8 +1,11 @@
 #include "support/io.h"
 
+// The C library's iconv.h. In a conda environment, the plain name finds GNU libiconv's first.
+#include <netinet/../iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -19,27 +22,19 @@ namespace {
   throw InputError(text("cannot {} {}: {}", verb, path, std::generic_category().message(error)));
 }
 
-// Surrogate halves become U+FFFD: nothing we read gives meaning to characters beyond the basic plane.
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  std::string result;
-  const auto append = [&](unsigned byte) { result += static_cast<char>(byte); };
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned first = static_cast<unsigned char>(bytes[i]);
-    const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    unsigned unit = big_endian ? first << 8 | second : second << 8 | first;
-    if (unit >= 0xD800 && unit < 0xE000) unit = 0xFFFD;
-    if (unit < 0x80) {
-      append(unit);
-      continue;
-    }
-    if (unit < 0x800) {
-      append(0xC0 | unit >> 6);
-    } else {
-      append(0xE0 | unit >> 12);
-      append(0x80 | (unit >> 6 & 0x3F));
-    }
-    append(0x80 | (unit & 0x3F));
-  }
+// iconv takes the byte order from the mark at the start.
+std::string utf16_to_utf8(std::string_view bytes) {
+  std::string result(2 * bytes.size(), '\0');
+  char* from = const_cast<char*>(bytes.data());
+  char* to = result.data();
+  size_t unread = bytes.size();
+  size_t room = result.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (std::bit_cast<intptr_t>(converter) == -1) fail("decode", "UTF-16", errno);
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread != 0) throw InputError(text("the text is not valid UTF-16 at byte {}", bytes.size() - unread));
+  result.resize(result.size() - room);
   return result;
 }
 
@@ -82,18 +77,14 @@ std::string read_file(const std::string& path, std::optional<Limit> limit) {
 std::string normalize_text(std::string_view bytes) {
   std::string decoded;
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    decoded = utf16_to_utf8(bytes, bytes[0] == '\xFE');
+    decoded = utf16_to_utf8(bytes);
     bytes = decoded;
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // DOS's end-of-file mark
 
-  std::string result;
-  result.reserve(bytes.size());
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes.substr(i, 2) == "\r\n") continue;
-    result += bytes[i] == '\r' ? '\n' : bytes[i];
-  }
+  std::string result = replace_all(bytes, "\r\n", "\n");
+  std::ranges::replace(result, '\r', '\n');
   return result;
 }
 

@@ -1,4 +1,4 @@
-// How large input may be. docs/limits.md sets these beside the sizes of real programs.
+// How large input may be. docs/reference/limits.md sets these beside the sizes of real programs.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -69,6 +70,16 @@ ProcessResult run_process(std::vector<std::string> words) { return run_with(std:
 
 pid_t start_process(std::vector<std::string> words) {
   return spawn(std::move(words), environ, STDOUT_FILENO, STDERR_FILENO, POSIX_SPAWN_SETPGROUP);
+}
+
+const std::filesystem::path& own_folder() {
+  static const auto* const kFolder = [] {  // outlives static destructors
+    Dl_info own{};
+    dladdr(reinterpret_cast<void*>(&own_folder), &own);
+    std::error_code ignored;
+    return new std::filesystem::path(std::filesystem::absolute(own.dli_fname, ignored).parent_path());
+  }();
+  return *kFolder;
 }
 
 }  // namespace softwarp

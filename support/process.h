@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -35,5 +36,9 @@ struct ProcessResult {
 ProcessResult run_process(std::vector<std::string> words);
 // With no input, in a process group of its own.
 pid_t start_process(std::vector<std::string> words);
+
+// The folder of the library or program that this code is linked into. It stays right if the program changes
+// its directory after the first call.
+const std::filesystem::path& own_folder();
 
 }  // namespace softwarp

@@ -5,7 +5,7 @@
 #include "support/io.h"
 #include "support/text.h"
 
-namespace softwarp::report {
+namespace softwarp {
 
 const std::vector<std::string>& SourceFiles::lines_of(const std::string& file) {
   constexpr uintmax_t kLargestSource = 16 << 20;
@@ -26,4 +26,4 @@ std::string SourceFiles::line(const std::string& file, size_t number) {
   return number - 1 < lines.size() ? lines[number - 1] : "";
 }
 
-}  // namespace softwarp::report
+}  // namespace softwarp

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace softwarp::report {
+namespace softwarp {
 
 class SourceFiles {
  public:
@@ -18,4 +18,4 @@ class SourceFiles {
   std::map<std::string, std::vector<std::string>> files_;
 };
 
-}  // namespace softwarp::report
+}  // namespace softwarp

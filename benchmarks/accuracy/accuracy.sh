@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Simulates kernels that were timed on real GPUs, and writes each figure beside the measured one.
 # Usage: accuracy.sh SOFTWARP NVCC DATA WORK OUTPUT
-# docs/accuracy.md describes DATA. WORK keeps the programs, which take minutes to build.
+# docs/results/accuracy.md describes DATA. WORK keeps the programs, which take minutes to build.
 set -euo pipefail
 export LC_ALL=C
 softwarp=$1 nvcc=$2 data=$3 work=$4 output=$5

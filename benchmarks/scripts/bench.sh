@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times benchmark programs beside their native OpenMP versions. docs/performance.md explains the columns.
+# Times benchmark programs beside their native OpenMP versions. docs/results/performance.md explains the columns.
 # Usage: bench.sh SOFTWARP FOLDER NAME...
 set -euo pipefail
 export LC_ALL=C

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures what profiling costs, and how close sampling comes. docs/performance.md explains the columns.
+# Measures what profiling costs, and how close sampling comes. docs/results/performance.md explains the columns.
 # Usage: bench_profile.sh SOFTWARP FOLDER NAME...
 set -euo pipefail
 export LC_ALL=C

@@ -8,10 +8,10 @@
 #include "frontend/binary/cubin.h"
 #include "frontend/binary/embedded_ptx.h"
 #include "frontend/binary/fatbin.h"
-#include "frontend/ptx/syntax/index.h"
 #include "frontend/ptx/module.h"
-#include "sim/engine/interpreter/handlers.h"
+#include "frontend/ptx/syntax/index.h"
 #include "sim/engine/interpreter/control/system_calls.h"
+#include "sim/engine/interpreter/handlers.h"
 #include "support/text.h"
 
 namespace softwarp::cli {
@@ -25,7 +25,7 @@ std::vector<FatbinEntry> entries_of(std::string_view part) {
   const std::vector<std::string> texts = binary::find_ptx(part, 0);
   if (texts.empty()) return {{.kind = FatbinEntry::Kind::Cubin, .payload = part, .size = part.size()}};
   const ir::Target target = ptx::index_module(texts[0]).target;
-  return {{FatbinEntry::Kind::Ptx, target.architecture, target.is_specific, {}, {}, 0}};
+  return {{FatbinEntry::Kind::Ptx, target, {}, {}, 0}};
 }
 
 // nvcc adds a cubin with no kernels to every program.
@@ -34,8 +34,7 @@ bool is_empty_cubin(const FatbinEntry& entry) {
 }
 
 std::string target_of(const FatbinEntry& entry) {
-  return entry.architecture == 0 ? "one GPU"
-                                 : "sm_" + ir::name_of({entry.architecture, entry.architecture_specific});
+  return entry.target.architecture() == 0 ? "one GPU" : "sm_" + entry.target.name();
 }
 
 // The kernels in which each thing that we lack occurs, and its first place.
@@ -43,9 +42,9 @@ class Gaps {
  public:
   void look_through(const ir::Kernel& kernel) {
     for (const ir::Function& function : kernel.functions) {
-      if (function.code.empty()) note(exec::why_uncallable(function.name), kernel, nullptr);
+      if (function.code.empty()) note(engine::why_uncallable(function.name), kernel, nullptr);
       for (const ir::Instruction& instruction : function.code)
-        note(exec::why_unsupported(instruction), kernel, &instruction.location);
+        note(engine::why_unsupported(instruction), kernel, &instruction.location);
     }
   }
 

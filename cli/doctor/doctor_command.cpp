@@ -12,8 +12,8 @@
 namespace softwarp::cli {
 namespace {
 
-struct Patient {
-  explicit Patient(const std::string& path) : mapped(path), diagnosis{path} {}
+struct Subject {
+  explicit Subject(const std::string& path) : mapped(path), diagnosis{path} {}
 
   binary::MappedFile mapped;
   Diagnosis diagnosis;
@@ -31,33 +31,33 @@ void refuse_unless_code(const std::string& path, std::string_view bytes) {
 }
 
 // The file, and then each library that it needs, directly or not.
-std::deque<Patient> gather(const std::string& path) {
-  std::deque<Patient> patients;
-  refuse_unless_code(path, patients.emplace_back(path).mapped.bytes());
-  for (size_t next = 0; next != patients.size();) {
-    Patient& patient = patients[next++];
+std::deque<Subject> gather(const std::string& path) {
+  std::deque<Subject> subjects;
+  refuse_unless_code(path, subjects.emplace_back(path).mapped.bytes());
+  for (size_t next = 0; next != subjects.size();) {
+    Subject& subject = subjects[next++];
     try {
-      patient.code.emplace(patient.mapped.bytes());
-      if (!binary::ElfFile::is_elf(patient.mapped.bytes())) continue;
-      const binary::ElfFile file(patient.mapped.bytes());
+      subject.code.emplace(subject.mapped.bytes());
+      if (!binary::ElfFile::is_elf(subject.mapped.bytes())) continue;
+      const binary::ElfFile file(subject.mapped.bytes());
       if (!file.section(".dynamic") && !file.section(".init")) continue;  // it has yet to be linked
-      diagnose_linking(file, patient.diagnosis);
-      for (const std::string& library : find_libraries(file, patient.diagnosis)) {
-        if (std::ranges::none_of(patients,
-                                 [&](const Patient& known) { return known.diagnosis.file == library; }))
-          patients.emplace_back(library);
+      diagnose_linking(file, subject.diagnosis);
+      for (const std::string& library : find_libraries(file, subject.diagnosis)) {
+        if (std::ranges::none_of(subjects,
+                                 [&](const Subject& known) { return known.diagnosis.file == library; }))
+          subjects.emplace_back(library);
       }
     } catch (const InputError& error) {
-      throw InputError(text("cannot read {}: {}", patient.diagnosis.file, error.what()));
+      throw InputError(text("cannot read {}: {}", subject.diagnosis.file, error.what()));
     }
   }
-  return patients;
+  return subjects;
 }
 
-device::Profile choose_device(const DoctorOptions& options, const std::deque<Patient>& patients) {
+device::Profile choose_device(const DoctorOptions& options, const std::deque<Subject>& subjects) {
   return device::choose_profile(options.device, options.overrides, [&](int architecture) {
     return std::ranges::all_of(
-        patients, [&](const Patient& each) { return !each.code || each.code->suits(architecture); });
+        subjects, [&](const Subject& each) { return !each.code || each.code->suits(architecture); });
   });
 }
 
@@ -77,13 +77,13 @@ std::string to_text(const Diagnosis& diagnosis) {
 int run_doctor(const DoctorOptions& options) {
   const std::string on_path = find_program(options.file);
   std::error_code ignored;
-  std::deque<Patient> patients =
+  std::deque<Subject> subjects =
       gather(on_path.empty() || std::filesystem::exists(options.file, ignored) ? options.file : on_path);
-  const device::Profile device = choose_device(options, patients);
+  const device::Profile device = choose_device(options, subjects);
   bool has_obstacles = false;
   bool has_gaps = false;
   bool uses_cuda = false;
-  for (auto& [mapped, diagnosis, code] : patients) {
+  for (auto& [mapped, diagnosis, code] : subjects) {
     if (code) code->diagnose(device, diagnosis);
     print_output(to_text(diagnosis));
     has_obstacles |= !diagnosis.obstacles.empty();

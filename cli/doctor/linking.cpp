@@ -1,11 +1,9 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 #include "cli/doctor/diagnosis.h"
 #include "cli/installation.h"
-#include "cudart_shim/abi/entry_points.h"
+#include "cudart_shim/abi/catalog.h"
 #include "frontend/binary/linkage.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -13,53 +11,25 @@
 namespace softwarp::cli {
 namespace {
 
-struct CudaLibrary {
-  std::string_view stem;           // of its file's name
-  std::string_view prefix;         // of its functions' names
-  std::string_view telltale = {};  // a function that shows it to be linked statically
-  const char* ours = nullptr;
-  const char* table = nullptr;
-};
-
-constexpr auto kCudaLibraries = std::to_array<CudaLibrary>({
-    {"libcudart.so.13", "cuda", {}, "libsoftwarp-core.so", "softwarp_runtime_13"},
-    {"libcudart.so.12", "cuda", {}, "libsoftwarp-core.so", "softwarp_runtime_12"},
-    {"libcuda.so", "cu", {}, "libsoftwarp-core.so", "softwarp_driver"},
-    {"libcublas.so", "cublas", "cublasCreate_v2", "libsoftwarp-cublas.so", "softwarp_cublas"},
-    {"libcublasLt.so", "cublasLt", "cublasLtCreate", "libsoftwarp-cublas.so", "softwarp_cublasLt"},
-    {"libcurand.so", "curand", "curandCreateGenerator", "libsoftwarp-curand.so", "softwarp_curand"},
-    {"libcufft", "cufft", "cufftCreate"},
-    {"libcusparse", "cusparse", "cusparseCreate"},
-    {"libcusolver", "cusolver", "cusolverDnCreate"},
-    {"libcudnn", "cudnn", "cudnnCreate"},
-    {"libcutensor", "cutensor"},
-    {"libcufile", "cuFile"},
-    {"libnccl", "nccl", "ncclCommInitRank"},
-    {"libnpp", "npp"},
-    {"libnvjpeg", "nvjpeg", "nvjpegCreateSimple"},
-    {"libnvidia-ml", "nvml"},
-});
-
-const CudaLibrary* cuda_library_named(std::string_view name) {
-  const auto* found = std::ranges::find_if(
-      kCudaLibraries, [&](const CudaLibrary& each) { return name.starts_with(each.stem); });
-  return found == kCudaLibraries.end() ? nullptr : found;
-}
-
 bool is_compiler(std::string_view library) {
   return library.starts_with("libnvrtc") || library.starts_with("libnvJitLink");
 }
 
+bool has_prefix(const CudaLibrary& library, std::string_view function) {
+  return function.starts_with(library.prefix) && function.size() > library.prefix.size() &&
+         std::isupper(static_cast<unsigned char>(function[library.prefix.size()])) != 0;
+}
+
+// The longest prefix wins: cublasLtCreate is not cuBLAS's, nor cuFileRead the driver's.
 bool belongs_to(const CudaLibrary& library, std::string_view function) {
-  const std::string_view rest = function.substr(std::min(library.prefix.size(), function.size()));
-  return function.starts_with(library.prefix) && !rest.empty() && rest[0] >= 'A' && rest[0] <= 'Z' &&
-         !function.starts_with("cuFile") && (library.prefix != "cublas" || !rest.starts_with("Lt"));
+  return has_prefix(library, function) && std::ranges::none_of(kCudaLibraries, [&](const CudaLibrary& other) {
+           return other.prefix.size() > library.prefix.size() && has_prefix(other, function);
+         });
 }
 
 void check_functions(const CudaLibrary& library, const std::set<std::string_view>& used,
                      Diagnosis& diagnosis) {
-  void* handle = dlopen((library_folder() / library.ours).c_str(), RTLD_LAZY | RTLD_LOCAL);
-  const auto* entry = static_cast<const EntryPoint*>(handle ? dlsym(handle, library.table) : nullptr);
+  const EntryPoint* entry = library.load_entry_points(library_folder());
   if (!entry || !entry->name) {
     diagnosis.obstacles.push_back(
         text("this softwarp has no stand-in for {}; install a complete one", library.stem));
@@ -99,29 +69,29 @@ void diagnose_linking(const binary::ElfFile& file, Diagnosis& diagnosis) {
   if (const int major = binary::has_static_runtime(symbols) ? binary::static_runtime_version(symbols) : 0) {
     diagnosis.facts.emplace_back("links",
                                  text("the runtime of CUDA {} statically, which softwarp takes over", major));
-    check_functions(*cuda_library_named(text("libcudart.so.{}", major)), used, diagnosis);
+    check_functions(*find_cuda_library(text("libcudart.so.{}", major)), used, diagnosis);
   }
   for (const std::string_view name : file.needed_libraries()) {
-    const CudaLibrary* library = cuda_library_named(name);
+    const CudaLibrary* library = find_cuda_library(name);
     if (is_compiler(name))
       diagnosis.facts.emplace_back("links", text("{}; what it compiles is not examined", name));
     if (!library) continue;
-    diagnosis.facts.emplace_back("links",
-                                 text("{}{}", name, library->ours ? ", which softwarp stands in for" : ""));
-    if (library->ours) {
+    diagnosis.facts.emplace_back(
+        "links", text("{}{}", name, library->stand_in.empty() ? "" : ", which softwarp stands in for"));
+    if (!library->stand_in.empty()) {
       check_functions(*library, used, diagnosis);
     } else {
       diagnosis.gaps.push_back(text("{} works only with NVIDIA's driver, so its calls fail", name));
     }
   }
   for (const CudaLibrary& library : kCudaLibraries) {
-    const auto is_telltale = [&](const auto& symbol) {
-      return symbol.is_defined_function && symbol.name == library.telltale;
+    const auto is_marker = [&](const auto& symbol) {
+      return symbol.is_defined_function && symbol.name == library.static_marker;
     };
-    if (library.telltale.empty() || std::ranges::none_of(symbols, is_telltale)) continue;
+    if (library.static_marker.empty() || std::ranges::none_of(symbols, is_marker)) continue;
     diagnosis.obstacles.push_back(
         text("it holds a static copy of NVIDIA's {}, which cannot run; {}", library.prefix,
-             library.ours ? text("link it with -l{}", library.prefix) : "do without it"));
+             !library.stand_in.empty() ? text("link it with -l{}", library.prefix) : "do without it"));
   }
 }
 
@@ -129,7 +99,7 @@ std::vector<std::string> find_libraries(const binary::ElfFile& file, Diagnosis& 
   const std::vector<std::string> folders = library_folders(file, diagnosis.file);
   std::vector<std::string> paths;
   for (const std::string_view name : file.needed_libraries()) {
-    if (cuda_library_named(name) || is_compiler(name) || name.starts_with("libcudart.")) continue;
+    if (find_cuda_library(name) || is_compiler(name) || name.starts_with("libcudart.")) continue;
     std::error_code error;
     const auto path_in = [&](const std::string& folder) {
       return name.find('/') == std::string_view::npos ? std::filesystem::path(folder) / name : name;

@@ -7,9 +7,10 @@
 #include "cli/reports.h"
 #include "frontend/isa/assembler.h"
 #include "frontend/ptx/module.h"
-#include "sim/engine/program/module_variables.h"
+#include "report/model/findings.h"
 #include "report/text/summary.h"
 #include "report/text/timeline.h"
+#include "sim/engine/program/module_variables.h"
 #include "sim/tools/check/checker.h"
 #include "sim/tools/debug/debugger.h"
 #include "sim/tools/profile/profiled_run.h"
@@ -53,7 +54,7 @@ Loaded load_assembly(const KernelOptions& options) {
 Loaded load_ptx(const KernelOptions& options, const device::Profile& device) {
   if (options.listing || !options.definitions.empty())
     throw InputError("--listing and --define are for the teaching ISA, not PTX");
-  if (device.warp_size != exec::kLanes) throw InputError("PTX needs a warp_size of 32");
+  if (device.warp_size != engine::kLanes) throw InputError("PTX needs a warp_size of 32");
   const std::string ptx = normalize_text(read_file(options.file, kModuleSize));
   std::unique_ptr<ir::Module> module = ptx::read_module({ptx});
   const std::vector<std::string> names = module->kernel_names();
@@ -64,7 +65,7 @@ Loaded load_ptx(const KernelOptions& options, const device::Profile& device) {
 }
 
 // True if it ends without a fault.
-bool run_and_read(exec::Execution& execution, const exec::Launch& launch, const FlatMemory& flat,
+bool run_and_read(engine::Execution& execution, const engine::Launch& launch, const FlatMemory& flat,
                   const std::vector<FlatMemory::Read>& reads) {
   execution.run_to_end(execution.parallelism());
   launch.services->flush_output();
@@ -73,7 +74,7 @@ bool run_and_read(exec::Execution& execution, const exec::Launch& launch, const 
   return true;
 }
 
-int execute(const exec::Launch& launch, const KernelOptions& options, const FlatMemory& flat,
+int execute(const engine::Launch& launch, const KernelOptions& options, const FlatMemory& flat,
             const std::vector<FlatMemory::Read>& reads, Reports& reports) {
   const device::Profile& device = *launch.device;
   timing::Timeline timeline;
@@ -81,12 +82,12 @@ int execute(const exec::Launch& launch, const KernelOptions& options, const Flat
       .budget = options.exact ? 0 : timing::SimulationOptions::kDefaultBudget,
       .keeps_spans = !options.reports.paths.trace.empty(),
       .max_cycles = options.max_cycles.value_or(device.is_toy() ? KernelOptions::kDefaultMaxCycles : 0)};
-  tools::ProfiledRun run(launch, {.threads = options.threads.value_or(usable_cores()),
-                                  .simulation = simulation,
-                                  .timeline = options.timeline ? &timeline : nullptr});
+  profiler::ProfiledRun run(launch, {.threads = options.threads.value_or(usable_cores()),
+                                     .simulation = simulation,
+                                     .timeline = options.timeline ? &timeline : nullptr});
   run_and_read(run.execution(), launch, flat, reads);
   if (options.timeline) tell_user(report::to_text(timeline, launch.kernel(), device.warp_size));
-  if (const std::optional<exec::Fault>& fault = run.execution().fault()) {
+  if (const std::optional<engine::Fault>& fault = run.execution().fault()) {
     tell_user(fault->what());
     return 1;
   }
@@ -95,13 +96,13 @@ int execute(const exec::Launch& launch, const KernelOptions& options, const Flat
   return reports.finish({device, {profile}}) ? 0 : 1;
 }
 
-int step_through(const exec::Launch& launch, const FlatMemory& flat,
+int step_through(const engine::Launch& launch, const FlatMemory& flat,
                  const std::vector<FlatMemory::Read>& reads) {
   debug::Debugger debugger({launch.kernel().name});
-  const std::unique_ptr<exec::Execution> execution = debugger.start(launch);
+  const std::unique_ptr<engine::Execution> execution = debugger.start(launch);
   run_and_read(*execution, launch, flat, reads);
   debugger.finish();
-  const std::optional<exec::Fault>& fault = execution->fault();
+  const std::optional<engine::Fault>& fault = execution->fault();
   if (fault) tell_user(fault->what());
   return fault ? 1 : 0;
 }
@@ -135,15 +136,15 @@ int run_kernel(const KernelOptions& options) {
   std::vector<FlatMemory::Read> reads(options.reads.size());
   std::ranges::transform(options.reads, reads.begin(), FlatMemory::parse_read);
 
-  std::optional<exec::ModuleVariables> variables;
+  std::optional<engine::ModuleVariables> variables;
   if (loaded.module) variables.emplace(*loaded.module, memory);
   const auto address_of = [&](uint64_t variable) {
     return variables ? variables->address_of(variable, 0) : 0;
   };
-  exec::HostServices services(memory, 0);
-  exec::Launch launch;
+  engine::HostServices services(memory, 0);
+  engine::Launch launch;
   launch.program =
-      std::make_shared<exec::Program>(loaded.kernel, address_of, exec::preferred_simd_level(), options.debug);
+      std::make_shared<engine::Program>(loaded.kernel, address_of, preferred_simd_level(), options.debug);
   launch.device = &device;
   launch.memory = &memory;
   launch.services = &services;
@@ -156,9 +157,9 @@ int run_kernel(const KernelOptions& options) {
       options.timeout.value_or(device.is_toy() && !checker ? 0 : kRealCardTimeoutSeconds);
   if (options.debug) launch.timeout_seconds = 0;
   if (options.seed && (checker || options.debug)) launch.seed = *options.seed;
-  launch.solitude = [] { return std::optional<uint64_t>(0); };
+  launch.exclusive_epoch = [] { return std::optional<uint64_t>(0); };
   if (const auto refusal =
-          exec::find_refusal(launch, device.shared_per_block_optin - loaded.kernel->static_shared_size)) {
+          engine::find_refusal(launch, device.shared_per_block_optin - loaded.kernel->static_shared_size)) {
     throw InputError(refusal->message);
   }
   if (options.debug) return step_through(launch, flat, reads);

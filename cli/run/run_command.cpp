@@ -11,12 +11,12 @@
 #include "cli/reports.h"
 #include "cli/run/supervisor.h"
 #include "frontend/binary/linkage.h"
-#include "sim/device/profile.h"
-#include "support/host/simd.h"
 #include "report/model/findings.h"
 #include "report/model/journal.h"
 #include "report/model/json.h"
 #include "report/model/kernel_names.h"
+#include "sim/device/profile.h"
+#include "support/host/simd.h"
 #include "support/io.h"
 #include "support/text.h"
 
@@ -99,7 +99,7 @@ int run_and_report(const RunOptions& options, const device::Profile& device) {
   Reports reports(options.reports);
   report::Journal journal;
   set_variable(report::Journal::kVariable, journal.address());
-  report::Profile profile{device};
+  report::ProgramProfile profile{device};
   const auto read = [&](std::string_view line) { report::read_json_line(line, "its record", profile); };
   size_t saved = 0;
   const int status = supervise([&] { return become(options.command); },
@@ -146,7 +146,7 @@ int run_and_check(const RunOptions& options) {
 void export_options(const RunOptions& options) {
   const std::vector<std::string> builtins = device::builtin_names();
 
-  exec::preferred_simd_level();
+  preferred_simd_level();
   const bool is_file =
       !options.device.empty() && std::ranges::count(builtins, lower_case(options.device)) == 0;
   set_variable("SOFTWARP_DEVICE", is_file ? fs::absolute(options.device).string() : options.device);

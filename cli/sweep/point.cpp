@@ -73,8 +73,9 @@ void Point::read(report::PointResult& result) const try {
   std::error_code ignored;
   const int64_t status = parse_integer(trim(read_file(folder_ / "status"))).value_or(-1);
   const std::string json = folder_ / "profile.json";
-  const report::Profile profile =
-      status == 0 || fs::exists(json, ignored) ? report::read_json(read_file(json), json) : report::Profile{};
+  const report::ProgramProfile profile = status == 0 || fs::exists(json, ignored)
+                                             ? report::read_json(read_file(json), json)
+                                             : report::ProgramProfile{};
   result.error = profile.failures.empty() ? "" : profile.failures.front();
   if (status != 0) {
     const std::string cause = result.error.empty() ? last_words(read_file(folder_ / "stderr")) : result.error;

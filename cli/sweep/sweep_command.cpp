@@ -25,7 +25,7 @@ std::string metric_to_plot(const SweepOptions& options) {
   const char* no_timing = std::getenv("SOFTWARP_NO_TIMING");
   if (options.metric.empty())
     return no_timing && *no_timing == '1' ? "smsp__inst_executed.sum" : "gpu__time_duration.sum";
-  const std::vector<std::string> known = tools::metric_names();
+  const std::vector<std::string> known = profiler::metric_names();
   if (std::ranges::count(known, options.metric) == 0)
     throw InputError(
         text("--metric: no metric is called '{}'{}", options.metric, suggestion(options.metric, known)));

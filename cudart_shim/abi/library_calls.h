@@ -12,6 +12,11 @@ struct LibraryWork {
   void* data;
 };
 
+struct LibraryDevice {
+  bool exists;
+  bool has_fp8_products;
+};
+
 struct LibraryOperand {
   const void* address;
   uint64_t width, height, pitch;  // in bytes, but for the height
@@ -32,7 +37,7 @@ extern "C" {
                                                          const softwarp::LibraryOperand* from, void* stream,
                                                          bool is_asynchronous);
 // These two are about the current device.
-[[gnu::visibility("default")]] int softwarp_library_architecture(int* architecture);
+[[gnu::visibility("default")]] int softwarp_library_device(softwarp::LibraryDevice* device);
 [[gnu::visibility("default")]] int softwarp_library_synchronize();
 // Why a call did nothing: because softwarp lacks it, or because a card would refuse it too.
 [[gnu::visibility("default")]] void softwarp_library_lacks(const char* message);

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "support/enums.h"
+
 namespace softwarp::core {
 
 enum class Status : uint8_t {
@@ -39,7 +41,6 @@ enum class Status : uint8_t {
   CaptureImplicit,
   CaptureWrongThread,
   CapturedEvent,
-  // These come from a kernel, and stay until the device is reset.
   IllegalAddress,
   MisalignedAddress,
   IllegalInstruction,
@@ -58,6 +59,24 @@ class Error : public std::runtime_error {
  private:
   Status status_;
 };
+
+// Two kinds of invalid value that the checker reports.
+struct BadFree : Error {
+  explicit BadFree(uint64_t where) : Error(Status::InvalidValue), address(where) {}
+  uint64_t address;
+};
+struct BadCopy : Error {
+  BadCopy(uint64_t where, const std::string& explanation)
+      : Error(Status::InvalidValue, explanation), address(where) {}
+  uint64_t address;
+};
+
+// Such a failure stays until the device is reset.
+inline bool is_from_kernel(Status status) {
+  using enum Status;
+  return is_one_of(status, {IllegalAddress, MisalignedAddress, IllegalInstruction, LaunchFailure,
+                            LaunchTimeout, Assertion});
+}
 
 inline void require(bool condition, Status otherwise = Status::InvalidValue) {
   if (!condition) throw Error(otherwise);

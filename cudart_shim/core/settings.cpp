@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "sim/device/profile.h"
 #include "report/model/journal.h"
+#include "sim/device/profile.h"
 #include "support/host/cores.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -89,7 +89,7 @@ Settings Settings::from_environment() {
   }
   settings.engine = chosen_engine();
   settings.code_cache = code_cache_options();
-  settings.simd = exec::preferred_simd_level();
+  settings.simd = preferred_simd_level();
 
   choose_mode(settings);
   settings.timing = !is_second("SOFTWARP_NO_TIMING", "0", "1");

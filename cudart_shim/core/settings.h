@@ -1,15 +1,15 @@
-// The SOFTWARP_* environment variables, which docs/running.md describes.
+// The SOFTWARP_* environment variables, which docs/reference/running.md describes.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "cudart_shim/core/devices/cuda_variables.h"
-#include "support/host/simd.h"
-#include "sim/engine/jit/disk_cache.h"
 #include "report/model/kernel_names.h"
 #include "report/outputs.h"
+#include "sim/engine/jit/disk_cache.h"
 #include "sim/timing/simulation_options.h"
+#include "support/host/simd.h"
 
 namespace softwarp::core {
 
@@ -22,9 +22,10 @@ struct Settings {
   int gpus = 1;  // that are visible
   unsigned threads = 1;
   double timeout_seconds = 0;
-  exec::SimdLevel simd = exec::SimdLevel::Portable;
+  SimdLevel simd = SimdLevel::Portable;
   Engine engine = Engine::Auto;
   jit::DiskCache::Options code_cache;
+  std::string jit_backend;  // the path of the library with LLVM
 
   bool check = false, debug = false;
   bool finds_leaks = false;

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/process/process.h"
 #include "support/text.h"
 
 namespace softwarp::driver {
@@ -67,7 +67,7 @@ CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
 CUresult cuInit(unsigned Flags) {
   return api([&] {
     require(Flags == 0);
-    core::Platform::instance();
+    core::process_platform();
   });
 }
 

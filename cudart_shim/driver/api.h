@@ -33,7 +33,7 @@ CUresult api(Body body) noexcept {
 
 template <class Body>
 CUresult initialized(Body body) noexcept {
-  return core::Platform::if_started() ? api(body) : CUDA_ERROR_NOT_INITIALIZED;
+  return core::started_platform() ? api(body) : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 // Throws unless it is one that has not been destroyed. Null means the current one.

@@ -1,6 +1,6 @@
 #include "cudart_shim/abi/library_calls.h"
 
-#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/driver/api.h"
 #include "cudart_shim/runtime/memory/transfers.h"
 #include "sim/memory/protection.h"
@@ -25,7 +25,8 @@ void run_work(void* data) {
   running_work = static_cast<QueuedWork*>(data);
   if (!running_work->work.run(running_work->work.data) && running_work->device->fail(Status::LaunchFailure))
     tell_user(text("the host ran out of memory in {}", running_work->work.name));
-  if (platform().settings().profile) platform().profile_log().add_library_call(running_work->work.name);
+  if (platform().settings().profile)
+    platform().tools().profile_log().add_library_call(running_work->work.name);
 }
 
 std::byte* reach(const LibraryOperand& operand) {
@@ -58,7 +59,7 @@ int softwarp_library_enqueue(void* stream, const LibraryWork* work, bool waits) 
     queued->device = &queue->device();
     if (waits) runtime::captures().forbid_in(*queue, "a library call whose result goes to the host");
     queue->enqueue(core::HostCall{run_work, queued.get(), queued});
-    waits ? queue->synchronize() : core::wait_if_launches_block(*queue);
+    waits ? queue->synchronize() : queue->wait_if_launches_block();
   });
 }
 
@@ -93,8 +94,8 @@ int softwarp_library_copy(const LibraryOperand* to, const LibraryOperand* from, 
   });
 }
 
-int softwarp_library_architecture(int* architecture) {
-  return api([&] { *architecture = platform().profile().architecture; });
+int softwarp_library_device(LibraryDevice* device) {
+  return api([&] { *device = {true, platform().profile().has(device::Capability::Fp8Products)}; });
 }
 
 int softwarp_library_synchronize() {

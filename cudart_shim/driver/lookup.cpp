@@ -1,8 +1,8 @@
 // Driver Entry Point Access.
 #include "cudart_shim/abi/driver_lookup.h"
 
-#include "cudart_shim/driver/api.h"
 #include "cudart_shim/abi/entry_points.h"
+#include "cudart_shim/driver/api.h"
 #include "support/text.h"
 
 namespace softwarp::driver {

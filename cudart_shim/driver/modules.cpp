@@ -47,7 +47,7 @@ struct Link {
         throw core::Error(Status::NotSupported, "the driver cannot link LTO-IR; use nvJitLink");
       if (type == CU_JIT_INPUT_LIBRARY)
         return;  // the device runtime, whose functions fail when they are called
-      std::ranges::move(core::Image::ptx_in(code), std::back_inserter(texts));
+      std::ranges::move(core::Image::ptx_in(code, platform().profile()), std::back_inserter(texts));
     });
   }
 };

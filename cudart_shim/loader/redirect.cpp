@@ -9,9 +9,10 @@
 #include <filesystem>
 #include <map>
 
+#include "cudart_shim/abi/catalog.h"
 #include "cudart_shim/loader/compilers.h"
-#include "cudart_shim/abi/entry_points.h"
 #include "support/io.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace softwarp {
@@ -73,16 +74,9 @@ class LinkedFile {
   std::span<const Elf64_Phdr> segments_;
 };
 
-std::filesystem::path own_folder() {
-  Dl_info own{};
-  dladdr(reinterpret_cast<void*>(&own_folder), &own);
-  return std::filesystem::path(own.dli_fname).parent_path();
-}
-
-Replacement from_table(const char* library, const char* table_name) {
-  void* handle = dlopen((own_folder() / library).c_str(), RTLD_NOW | RTLD_LOCAL);
-  const auto* table = static_cast<const EntryPoint*>(handle ? dlsym(handle, table_name) : nullptr);
-  if (!table) throw InputError(text("needs a GPU, and softwarp cannot load its own {}", library));
+Replacement from_table(const CudaLibrary& library) {
+  const EntryPoint* table = library.load_entry_points(own_folder());
+  if (!table) throw InputError(text("needs a GPU, and softwarp cannot load its own {}", library.stand_in));
   return [table](std::string_view name, const void* /*original*/) {
     const EntryPoint* entry = table;
     while (entry->name && entry->name != name) ++entry;
@@ -130,12 +124,10 @@ Replacement replacement_for(std::string_view path) {
   const bool is_12 = name.find(".so.12") != std::string::npos;
   if (name.starts_with("libnvrtc.") || name.starts_with("libnvJitLink."))
     return is_12 ? wrap_compiler<12> : wrap_compiler<13>;
-  if (name.starts_with("libcudart.so.13")) return from_table("libsoftwarp-core.so", "softwarp_runtime_13");
-  if (name.starts_with("libcudart.so.12")) return from_table("libsoftwarp-core.so", "softwarp_runtime_12");
-  if (name.starts_with("libcublas.so")) return from_table("libsoftwarp-cublas.so", "softwarp_cublas");
-  if (name.starts_with("libcublasLt.so")) return from_table("libsoftwarp-cublas.so", "softwarp_cublasLt");
-  if (name.starts_with("libcurand.so")) return from_table("libsoftwarp-curand.so", "softwarp_curand");
-  return {};
+  // A real driver is left alone: only a program that loads it by its path gets it.
+  const CudaLibrary* library = find_cuda_library(name);
+  if (!library || library->stand_in.empty() || library->stem == "libcuda.so") return {};
+  return from_table(*library);
 }
 
 }  // namespace softwarp

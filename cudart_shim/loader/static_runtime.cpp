@@ -12,8 +12,8 @@
 #include <set>
 #include <utility>
 
-#include "cudart_shim/loader/detour.h"
 #include "cudart_shim/abi/entry_points.h"
+#include "cudart_shim/loader/detour.h"
 #include "cudart_shim/loader/redirect.h"
 #include "frontend/binary/linkage.h"
 #include "support/io.h"

@@ -1,6 +1,6 @@
 #include "cudart_shim/runtime/api.h"
 
-#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/exports.h"
 #include "support/text.h"
 
@@ -46,7 +46,7 @@ void refuse_launch() {
   } catch (const RuntimeError& error) {
     code = error.code();
   } catch (const core::Error& error) {
-    if (error.status() >= Status::IllegalAddress) throw;  // an earlier kernel's, which has been reported
+    if (is_from_kernel(error.status())) throw;  // an earlier kernel's, which has been reported
     code = to_cuda(error.status());
     why = error.what();
   } catch (const std::bad_alloc&) {

@@ -7,8 +7,7 @@
 #include <bit>
 #include <type_traits>
 
-#include "cudart_shim/core/platform.h"
-#include "cudart_shim/core/modules/registry.h"
+#include "cudart_shim/core/process/process.h"
 #include "support/io.h"
 
 // A function whose newest form has the plain name in CUDA 13, and a suffix in CUDA 12.
@@ -104,8 +103,8 @@ T& out(T* pointer) {
   return *pointer;
 }
 
-inline core::Registry& registry() { return core::Registry::instance(); }
-inline core::Platform& platform() { return core::Platform::instance(); }
+inline core::Platform& platform() { return core::process_platform(); }
+inline core::Registry& registry() { return platform().registry(); }
 // These two throw the device's error once the program has learnt that a kernel failed.
 core::Device& device();
 std::shared_ptr<core::Stream> stream_of(cudaStream_t handle);

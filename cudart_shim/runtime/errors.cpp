@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/api.h"
 #include "support/host/memory.h"
 #include "support/text.h"
@@ -71,7 +71,7 @@ const char* look_up(std::span<const ErrorText> table, cudaError_t code, const ch
 
 // Reading the last error does not clear a kernel's failure.
 cudaError_t or_sticky_error(cudaError_t error) {
-  core::Platform* platform = core::Platform::if_started();
+  core::Platform* platform = core::started_platform();
   return error == cudaSuccess && platform ? to_cuda(platform->current_device().known_failure()) : error;
 }
 

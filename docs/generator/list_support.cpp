@@ -1,14 +1,15 @@
-// Writes docs/supported.md from the opcode table and the tables of entry points.
+// Writes the pages of docs/reference/supported/ from the opcode table and the libraries' tables of entry
+// points.
+//   list_support LIBRARY_FOLDER OUTPUT_FOLDER
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <set>
 
-#include "cudart_shim/abi/entry_points.h"
+#include "cudart_shim/abi/catalog.h"
 #include "sim/ir/opcode.h"
 #include "support/io.h"
 #include "support/text.h"
-
-extern "C" const softwarp::EntryPoint softwarp_cublas[], softwarp_cublasLt[], softwarp_curand[];
 
 namespace softwarp {
 namespace {
@@ -17,12 +18,15 @@ using Names = std::set<std::string>;
 
 // Without the per-thread twins, the 64-bit forms, what only nvcc's generated code calls, and the one that
 // only explains its refusal.
-Names functions_in(const EntryPoint* table, bool supported) {
+Names functions_in(const std::filesystem::path& folder, std::string_view stem, bool supported) {
+  const CudaLibrary& library = *find_cuda_library(stem);
+  const EntryPoint* table = library.load_entry_points(folder);
+  if (!table) throw InputError(text("cannot load {}", library.stand_in));
   Names names;
   for (; table->name; ++table) {
     const std::string name = table->name;
-    if (table->is_supported == supported && name.starts_with("cu") && name.find("_pt") == std::string::npos &&
-        !name.ends_with("_64") && name != "cuGetExportTable")
+    if (table->is_supported == supported && name.starts_with(library.prefix) &&
+        name.find("_pt") == std::string::npos && !name.ends_with("_64") && name != "cuGetExportTable")
       names.insert(name);
   }
   return names;
@@ -60,28 +64,47 @@ std::string spelled(std::string_view form) {
   return result;
 }
 
-std::string instruction_list() {
-  std::multimap<std::string_view, std::string> forms;
-  for (const ir::OpcodeInfo& opcode : ir::all_opcodes()) {
-    if (opcode.forms.empty()) continue;
-    for (const std::string_view form : split(opcode.forms, ';'))
-      forms.emplace(split(trim(form), ' ')[0], spelled(form));
+// "bf16@Bfloat16" becomes "bf16@80".
+std::string with_targets(std::string form) {
+  static const std::regex kFeature("@([A-Z][A-Za-z0-9]*)");
+  for (std::smatch match; std::regex_search(form, match, kFeature);) {
+    const auto feature = ir::Features().set(static_cast<size_t>(ir::feature_named(match.str(1))));
+    form.replace(match.position(1), match.length(1), ir::first_target_with(feature));
   }
-  std::string list;
-  for (const auto& [mnemonic, form] : forms) list += form + "\n";
-  return list;
+  return form;
 }
 
-std::string page() {
-  const Names newest = functions_in(softwarp_runtime_13, true);
-  const Names missing = functions_in(softwarp_runtime_13, false);
-  return text(R"(# Supported functions and instructions
+std::string page(std::string_view title, const std::string& body) {
+  return text(
+      "# {}\n\n`make docs` generates this page from the code, and a test fails if it is out of date.\n\n{}\n",
+      title, body);
+}
 
-`make docs` generates this page from the code, and a test fails if it is out of date.
+std::string instructions_page() {
+  std::set<std::string> forms;
+  for (const ir::OpcodeInfo& opcode : ir::all_opcodes()) {
+    if (opcode.forms.empty()) continue;
+    for (const std::string_view form : split(opcode.forms, ';')) forms.insert(with_targets(spelled(form)));
+  }
+  return page(
+      "Supported PTX instructions",
+      text(
+          R"(`(a|b)` is a choice, `[...]` is optional and `*` is a number. Types come in the order shown, other modifiers in any.
+A word with `@80` needs `sm_80` or later, and one with `@90a` needs `sm_90a`. [The PTX page](../ptx.md) has the details.
 
-## Runtime functions
+```
+{}
+```)",
+          join(std::vector(forms.begin(), forms.end()), "\n")));
+}
 
-These {} work in `libcudart.so.13`, with the exceptions that [the runtime's page](runtime.md) gives:
+std::string runtime_page(const std::filesystem::path& folder) {
+  const Names newest = functions_in(folder, "libcudart.so.13", true);
+  const Names missing = functions_in(folder, "libcudart.so.13", false);
+  return page(
+      "Supported runtime functions",
+      text(
+          R"(These {} work in `libcudart.so.13`, with the exceptions that [the runtime's page](../runtime.md) gives:
 
 {}
 
@@ -91,43 +114,46 @@ These {} return `cudaErrorNotSupported` and say their name once:
 
 `libcudart.so.12` has those of the first list that CUDA 12.9 has, and also:
 
-{}
+{})",
+          newest.size(), paragraph(newest), missing.size(), paragraph(missing),
+          paragraph(without(functions_in(folder, "libcudart.so.12", true), newest))));
+}
 
-## Driver functions
+std::string driver_page(const std::filesystem::path& folder) {
+  const Names names = functions_in(folder, "libcuda.so", true);
+  return page("Supported driver functions",
+              text("These {} work in `libcuda.so.1` and through `cudaGetDriverEntryPoint`. The others "
+                   "return\n`CUDA_ERROR_NOT_SUPPORTED`.\n\n{}",
+                   names.size(), paragraph(names)));
+}
 
-These work in `libcuda.so.1` and through `cudaGetDriverEntryPoint`. The others return `CUDA_ERROR_NOT_SUPPORTED`.
-
-{}
-
-## Library functions
-
-[The libraries' page](libraries.md) has their limits. Each of cuBLAS's also works in its `_64` form, if it has one.
-
-{}
-
-{}
-
-{}
-
-## PTX instructions
-
-`(a|b)` is a choice, `[...]` is optional and `*` is a number. Types come in the order shown, other modifiers in any.
-A word with `@80` needs `sm_80` or later, and one with `@90a` exactly `sm_90a`.
-
-```
-{}```
-)",
-              newest.size(), paragraph(newest), missing.size(), paragraph(missing),
-              paragraph(without(functions_in(softwarp_runtime_12, true), newest)),
-              paragraph(functions_in(softwarp_driver, true)), paragraph(functions_in(softwarp_cublas, true)),
-              paragraph(functions_in(softwarp_cublasLt, true)),
-              paragraph(functions_in(softwarp_curand, true)), instruction_list());
+void write_pages(const std::filesystem::path& folder, const std::filesystem::path& output) {
+  std::filesystem::create_directories(output);
+  replace_file(output / "instructions.md", instructions_page());
+  replace_file(output / "runtime.md", runtime_page(folder));
+  replace_file(output / "driver.md", driver_page(folder));
+  std::map<std::string_view, std::string> lists;  // by title
+  for (const CudaLibrary& library : kCudaLibraries) {
+    if (!library.title.empty())
+      lists[library.title] +=
+          text("\n\n## {}\n\n{}", library.stem, paragraph(functions_in(folder, library.stem, true)));
+  }
+  for (const auto& [title, list] : lists) {
+    replace_file(output / (lower_case(title) + ".md"),
+                 page(text("Supported {} functions", title),
+                      "A function that has a `_64` form works in that too. [The libraries' "
+                      "page](../libraries.md) has the limits." +
+                          list));
+  }
 }
 
 }  // namespace
 }  // namespace softwarp
 
-int main() try { softwarp::print_output(softwarp::page()); } catch (const std::exception& error) {
+int main(int count, char** arguments) try {
+  if (count != 3) throw softwarp::InputError("usage: list_support LIBRARY_FOLDER OUTPUT_FOLDER");
+  softwarp::write_pages(arguments[1], arguments[2]);
+} catch (const std::exception& error) {
   softwarp::tell_user(error.what());
   return 1;
 }

@@ -1,5 +1,5 @@
-// What the teaching benchmarks share. Each computes one result with several kernels; docs/tutorial.md follows
-// them.
+// What the teaching benchmarks share. Each computes one result with several kernels; docs/guide/optimising.md
+// follows them.
 #pragma once
 
 #include "../../benchmarks/harness.h"

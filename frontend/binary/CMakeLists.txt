@@ -1,1 +1,1 @@
-softwarp_library(binary USES support PRIVATELY external::lz4 external::zstd)
+softwarp_library(binary USES ir PRIVATELY external::lz4 external::zstd)

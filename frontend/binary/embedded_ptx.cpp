@@ -27,7 +27,7 @@ std::vector<std::string> ptx_in_fatbin(std::string_view fatbin, int architecture
   const std::vector<FatbinEntry> entries = read_fatbin(fatbin);
   if (const FatbinEntry* ptx = best_ptx(entries, architecture)) return {ptx->contents()};
   for (const FatbinEntry& entry : entries) {
-    if (entry.kind != FatbinEntry::Kind::Cubin || !entry.runs_on(architecture)) continue;
+    if (entry.kind != FatbinEntry::Kind::Cubin || !entry.target.runs_on(architecture)) continue;
     const std::string cubin = entry.contents();
     if (std::vector<std::string> texts = ptx_in_cubin(cubin); !texts.empty()) return texts;
   }
@@ -61,6 +61,8 @@ std::vector<std::string> find_ptx(std::string_view code, int architecture) {
   return in_object ? ptx_in_fatbin(*in_object, architecture) : ptx_in_cubin(code);
 }
 
+// This only appends. A general ELF editor would sort the symbols, whose numbers NVIDIA's own sections refer
+// to.
 std::string with_ptx(std::string_view cubin, std::span<const std::string> texts) {
   Elf64_Ehdr file{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                   .e_type = ET_EXEC,

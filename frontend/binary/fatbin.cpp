@@ -16,7 +16,8 @@ namespace {
 constexpr uint32_t kMagic = 0xBA55ED50;
 constexpr uint64_t kLz4Flag = 0x2000;
 constexpr uint64_t kZstdFlag = 0x8000;
-constexpr uint64_t kSpecificFlag = 0x100000;
+constexpr uint64_t kExactTargetFlag = 0x100000;
+constexpr uint64_t kFamilyTargetFlag = 0x200000;
 
 struct Header {
   uint32_t magic;
@@ -39,6 +40,13 @@ struct EntryHeader {
   uint64_t unknown_48;
   uint64_t uncompressed_size;
 };
+
+ir::Target target_of(const EntryHeader& entry) {
+  using Reach = ir::Target::Reach;
+  const auto architecture = static_cast<int>(entry.architecture);
+  if ((entry.flags & kExactTargetFlag) != 0) return ir::Target(architecture, Reach::Exact);
+  return ir::Target(architecture, (entry.flags & kFamilyTargetFlag) != 0 ? Reach::Family : Reach::Later);
+}
 
 Header read_header(std::string_view fatbin) {
   const auto header = read_at<Header>(fatbin, 0);
@@ -79,8 +87,7 @@ std::vector<FatbinEntry> read_fatbin(std::string_view fatbin) {
     FatbinEntry entry;
     if (raw.kind == 1) entry.kind = FatbinEntry::Kind::Ptx;
     if (raw.kind == 2) entry.kind = FatbinEntry::Kind::Cubin;
-    entry.architecture = static_cast<int>(raw.architecture);
-    entry.architecture_specific = (raw.flags & kSpecificFlag) != 0;
+    entry.target = target_of(raw);
     entry.payload = slice(rest, raw.header_size, raw.payload_size);
     entry.size = raw.payload_size;
     if ((raw.flags & (kLz4Flag | kZstdFlag)) != 0) {
@@ -120,11 +127,11 @@ std::string FatbinEntry::contents() const {
 
 const FatbinEntry* best_ptx(const std::vector<FatbinEntry>& entries, int device_architecture) {
   const auto rank = [](const FatbinEntry& entry) {
-    return std::tuple(entry.architecture, entry.architecture_specific);
+    return std::tuple(entry.target.architecture(), entry.target.reach());
   };
   const FatbinEntry* best = nullptr;
   for (const FatbinEntry& entry : entries) {
-    if (entry.kind != FatbinEntry::Kind::Ptx || !entry.runs_on(device_architecture)) continue;
+    if (entry.kind != FatbinEntry::Kind::Ptx || !entry.target.runs_on(device_architecture)) continue;
     if (!best || rank(entry) > rank(*best)) best = &entry;
   }
   return best;

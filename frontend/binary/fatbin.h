@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/ir/target.h"
+
 namespace softwarp::binary {
 
 // One PTX text or cubin. Everything here throws InputError on damaged data.
@@ -15,15 +17,11 @@ struct FatbinEntry {
   enum class Codec : uint8_t { None, Lz4, Zstd };
 
   Kind kind = Kind::Other;
-  int architecture = 0;                // 80 for sm_80
-  bool architecture_specific = false;  // sm_90a and the like run on nothing newer
+  ir::Target target = {};
   Codec codec = Codec::None;
   std::string_view payload;
   uint64_t size = 0;  // once decompressed
 
-  bool runs_on(int device) const {
-    return architecture_specific ? device == architecture : device >= architecture;
-  }
   std::string contents() const;
 };
 

@@ -1,4 +1,4 @@
-// Teaching-ISA source in, kernels out. docs/isa.md defines the language.
+// Teaching-ISA source in, kernels out. docs/reference/isa.md defines the language.
 #pragma once
 
 #include <memory>

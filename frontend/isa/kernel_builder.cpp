@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "sim/ir/passes/legalize.h"
+#include "sim/ir/verifier.h"
 #include "support/bits.h"
 #include "support/text.h"
 
@@ -303,6 +304,7 @@ ir::Kernel KernelBuilder::finish() {
       function().register_names.push_back({name, value.index, value.type});
   }
   passes::legalize(function());
+  ir::verify(function());
   kernel_.takes_flat_memory = kernel_.parameters.empty();
   kernel_.function_addresses = {0};
   return std::move(kernel_);

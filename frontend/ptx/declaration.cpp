@@ -14,15 +14,15 @@ namespace {
 
 constexpr uint64_t kLargestVariable = uint64_t{1} << 40;
 
-void apply_qualifier(const std::string& word, Shape& shape) {
-  if (const auto type = ir::type_named(word)) shape.type = *type;
-  if (word == "v2" || word == "v4") shape.vector = word[1] - '0';
-  if (word == "global") shape.space = ir::Space::Global;
-  if (word == "const") shape.space = ir::Space::Const;
-  if (word == "shared") shape.space = ir::Space::Shared;
-  if (word == "local") shape.space = ir::Space::Local;
-  if (word == "param") shape.space = ir::Space::KernelParam;
-  if (word == "managed") shape.is_managed = true;
+void apply_qualifier(const std::string& word, Layout& layout) {
+  if (const auto type = ir::type_named(word)) layout.type = *type;
+  if (word == "v2" || word == "v4") layout.vector = word[1] - '0';
+  if (word == "global") layout.space = ir::Space::Global;
+  if (word == "const") layout.space = ir::Space::Const;
+  if (word == "shared") layout.space = ir::Space::Shared;
+  if (word == "local") layout.space = ir::Space::Local;
+  if (word == "param") layout.space = ir::Space::KernelParam;
+  if (word == "managed") layout.is_managed = true;
 }
 
 uint64_t initializer_length(const Declarator& declarator) {
@@ -32,10 +32,10 @@ uint64_t initializer_length(const Declarator& declarator) {
 
 class Initializer {
  public:
-  Initializer(const Shape& shape, ir::Variable& variable,
+  Initializer(const Layout& layout, ir::Variable& variable,
               const std::function<ir::Symbol(const std::string&)>& resolve)
-      : type_(shape.type),
-        element_size_(std::min(ir::size_of(shape.type), 8U)),
+      : type_(layout.type),
+        element_size_(std::min(ir::size_of(layout.type), 8U)),
         variable_(variable),
         resolve_(resolve) {}
 
@@ -97,45 +97,45 @@ class Initializer {
 
 }  // namespace
 
-Shape shape_of(const Declaration& declaration, const Declarator& declarator) {
-  Shape shape;
-  for (const std::string& word : declaration.qualifiers) apply_qualifier(word, shape);
+Layout layout_of(const Declaration& declaration, const Declarator& declarator) {
+  Layout layout;
+  for (const std::string& word : declaration.qualifiers) apply_qualifier(word, layout);
   const bool is_register = std::ranges::count(declaration.qualifiers, "reg") > 0;
-  if (shape.type == ir::Type::None || is_register == shape.space.has_value() ||
-      (!is_register && shape.type == ir::Type::Pred)) {
+  if (layout.type == ir::Type::None || is_register == layout.space.has_value() ||
+      (!is_register && layout.type == ir::Type::Pred)) {
     throw InputError(
         text("the declaration .{} {} is not supported", join(declaration.qualifiers, " ."), declarator.name));
   }
 
   for (const auto& dimension : declarator.dimensions) {
-    shape.extents.push_back(dimension ? evaluate(*dimension).bits : initializer_length(declarator));
-    shape.is_unsized |= !dimension && shape.extents.back() == 0;
+    layout.extents.push_back(dimension ? evaluate(*dimension).bits : initializer_length(declarator));
+    layout.is_unsized |= !dimension && layout.extents.back() == 0;
   }
-  if (shape.vector > 1) shape.extents.push_back(shape.vector);
-  shape.size = ir::size_of(shape.type);
-  for (const uint64_t extent : shape.extents) {
-    if (__builtin_mul_overflow(shape.size, extent, &shape.size) || shape.size > kLargestVariable) {
+  if (layout.vector > 1) layout.extents.push_back(layout.vector);
+  layout.size = ir::size_of(layout.type);
+  for (const uint64_t extent : layout.extents) {
+    if (__builtin_mul_overflow(layout.size, extent, &layout.size) || layout.size > kLargestVariable) {
       throw InputError(text("{} is too large", declarator.name));
     }
   }
-  shape.alignment = std::max({declaration.alignment, ir::size_of(shape.type) * shape.vector, 1U});
-  if (!std::has_single_bit(shape.alignment) || shape.alignment > 1U << 20) {
-    throw InputError(text("{} cannot be aligned to {} bytes", declarator.name, shape.alignment));
+  layout.alignment = std::max({declaration.alignment, ir::size_of(layout.type) * layout.vector, 1U});
+  if (!std::has_single_bit(layout.alignment) || layout.alignment > 1U << 20) {
+    throw InputError(text("{} cannot be aligned to {} bytes", declarator.name, layout.alignment));
   }
-  return shape;
+  return layout;
 }
 
-ir::Variable define_variable(const Shape& shape, const Declarator& declarator,
+ir::Variable define_variable(const Layout& layout, const Declarator& declarator,
                              const std::function<ir::Symbol(const std::string&)>& resolve) {
   ir::Variable variable;
   variable.name = declarator.name;
-  variable.size = shape.size;
-  variable.alignment = shape.alignment;
-  variable.is_constant = shape.space == ir::Space::Const;
-  variable.is_managed = shape.is_managed;
-  Initializer initializer(shape, variable, resolve);
+  variable.size = layout.size;
+  variable.alignment = layout.alignment;
+  variable.is_constant = layout.space == ir::Space::Const;
+  variable.is_managed = layout.is_managed;
+  Initializer initializer(layout, variable, resolve);
   if (declarator.number_list) initializer.fill_numbers(*declarator.number_list);
-  if (declarator.initializer) initializer.fill(*declarator.initializer, 0, shape.extents);
+  if (declarator.initializer) initializer.fill(*declarator.initializer, 0, layout.extents);
   return variable;
 }
 

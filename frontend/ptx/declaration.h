@@ -8,7 +8,7 @@
 
 namespace softwarp::ptx {
 
-struct Shape {
+struct Layout {
   std::optional<ir::Space> space;  // nothing for a register; KernelParam for any .param
   ir::Type type = ir::Type::None;
   uint32_t vector = 1;
@@ -19,10 +19,10 @@ struct Shape {
   bool is_managed = false;
 };
 
-Shape shape_of(const Declaration& declaration, const Declarator& declarator);
+Layout layout_of(const Declaration& declaration, const Declarator& declarator);
 
 // A global or constant variable with its initial value. `resolve` gives the symbol behind a name in it.
-ir::Variable define_variable(const Shape& shape, const Declarator& declarator,
+ir::Variable define_variable(const Layout& layout, const Declarator& declarator,
                              const std::function<ir::Symbol(const std::string&)>& resolve);
 
 }  // namespace softwarp::ptx

@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "frontend/ptx/syntax/index.h"
 #include "frontend/ptx/lower/function.h"
 #include "frontend/ptx/lower/special_registers.h"
+#include "frontend/ptx/syntax/index.h"
 #include "support/bits.h"
 #include "support/host/float_environment.h"
 #include "support/io.h"
@@ -64,8 +64,8 @@ class PtxModule final : public ir::Module {
       const bool may_be_constant = text.substr(0, text.find('=')).find(".const") != std::string_view::npos;
       if (definition.item.kind != Item::Kind::Variable || is_external(definition) || !may_be_constant)
         continue;
-      const Shape& shape = shape_of_variable(definition);
-      end = round_up(end, shape.alignment) + shape.size;
+      const Layout& layout = layout_of_variable(definition);
+      end = round_up(end, layout.alignment) + layout.size;
     }
     return constant_bytes_.emplace(end);
   }
@@ -76,8 +76,8 @@ class PtxModule final : public ir::Module {
     if (definition.variable) return *definition.variable;
     if (is_external(definition))
       throw InputError(text("the device variable {} is declared but not defined", definition.item.name));
-    const Shape& shape = shape_of_variable(definition);
-    definition.variable = define_variable(shape, definition.declarator, [&](const std::string& name) {
+    const Layout& layout = layout_of_variable(definition);
+    definition.variable = define_variable(layout, definition.declarator, [&](const std::string& name) {
       const auto own = definition.neighbours.find(name);
       const std::optional<ItemId> target =
           own != definition.neighbours.end() ? own->second : resolve(definition.unit, name);
@@ -95,7 +95,7 @@ class PtxModule final : public ir::Module {
     std::string_view declared_as = item.name;  // without its number, if it is one of name<count>
     Neighbours neighbours = {};
     std::optional<ir::Kernel> lowered = {};
-    std::optional<Shape> shape = {};
+    std::optional<Layout> layout = {};
     Declarator declarator = {};
     std::optional<ir::Variable> variable = {};
   };
@@ -109,20 +109,20 @@ class PtxModule final : public ir::Module {
     std::map<uint32_t, uint32_t> file_indices;
   };
 
-  class UnitSurroundings final : public Surroundings {
+  class UnitScope final : public ModuleScope {
    public:
-    UnitSurroundings(PtxModule& module, uint32_t unit) : module_(module), unit_(unit) {}
+    UnitScope(PtxModule& module, uint32_t unit) : module_(module), unit_(unit) {}
 
     std::optional<Entity> find(const std::string& name) override {
       const std::optional<ItemId> id = module_.resolve(unit_, name);
       return id ? std::optional(entity_for(*id)) : std::nullopt;
     }
 
-    Entity define(const Shape& shape, const Declarator& declarator, Neighbours neighbours) override {
+    Entity define(const Layout& layout, const Declarator& declarator, Neighbours neighbours) override {
       module_.definitions_.push_back({.item = {},
                                       .unit = unit_,
                                       .neighbours = std::move(neighbours),
-                                      .shape = shape,
+                                      .layout = layout,
                                       .declarator = declarator});
       return entity_for(module_.definitions_.size() - 1);
     }
@@ -137,7 +137,7 @@ class PtxModule final : public ir::Module {
       for (ItemId id = 0; id < module_.definitions_.size(); ++id) {
         const Definition& definition = module_.definitions_[id];
         if (definition.item.kind == Item::Kind::Variable && !is_external(definition) &&
-            (definition.shape || definition.item.text.find(".const") != std::string_view::npos) &&
+            (definition.layout || definition.item.text.find(".const") != std::string_view::npos) &&
             entity_for(id).space == ir::Space::Const)
           return entity_for(id);
       }
@@ -155,9 +155,9 @@ class PtxModule final : public ir::Module {
     Entity entity_for(ItemId id) {
       Entity entity{Entity::Kind::Global, id};
       if (Definition& definition = module_.definitions_[id]; definition.item.kind == Item::Kind::Variable) {
-        const Shape& shape = shape_of_variable(definition);
-        entity.type = shape.type;
-        entity.space = shape.space.value_or(ir::Space::Generic);
+        const Layout& layout = layout_of_variable(definition);
+        entity.type = layout.type;
+        entity.space = layout.space.value_or(ir::Space::Generic);
       }
       return entity;
     }
@@ -216,15 +216,15 @@ class PtxModule final : public ir::Module {
     return std::nullopt;
   }
 
-  static const Shape& shape_of_variable(Definition& definition) {
-    if (definition.shape) return *definition.shape;
+  static const Layout& layout_of_variable(Definition& definition) {
+    if (definition.layout) return *definition.layout;
     Declaration declaration = parse_variable(definition.item.text, definition.item.line);
     const auto own = std::ranges::find(declaration.declarators, definition.declared_as, &Declarator::name);
     if (own == declaration.declarators.end())
       throw InputError(text("PTX line {}: cannot read this declaration", definition.item.line));
     definition.declarator = std::move(*own);
     definition.declarator.name = definition.item.name;
-    return definition.shape.emplace(shape_of(declaration, definition.declarator));
+    return definition.layout.emplace(layout_of(declaration, definition.declarator));
   }
 
   const ir::Kernel& lowered(ItemId id) {
@@ -235,8 +235,8 @@ class PtxModule final : public ir::Module {
       stub.functions.emplace_back().name = definition.item.name;
       return definition.lowered.emplace(std::move(stub));
     }
-    UnitSurroundings surroundings(*this, definition.unit);
-    ir::Kernel own = lower_function(parse_function(definition.item.text, definition.item.line), surroundings);
+    UnitScope module_scope(*this, definition.unit);
+    ir::Kernel own = lower_function(parse_function(definition.item.text, definition.item.line), module_scope);
     own.functions[0].text = definition.item.text;
     own.functions[0].first_line = definition.item.line;
     return definition.lowered.emplace(std::move(own));
@@ -299,25 +299,25 @@ class PtxModule final : public ir::Module {
   // Sized variables come first, in the order of their declarations. All unsized ones share what follows.
   void lay_out_shared_memory(ir::Kernel& kernel, const std::map<ItemId, uint32_t>& symbol_indices) {
     constexpr uint64_t kMostBytes = 1 << 30;
-    kernel.reserved_shared_size = kernel.target.architecture >= 80 ? kReservedSharedSize : 0;
+    kernel.reserved_shared_size = kernel.target.has(ir::Feature::ReservedShared) ? kReservedSharedSize : 0;
     uint64_t end = kernel.reserved_shared_size;
     uint64_t dynamic_alignment = 16;
     std::vector<std::pair<std::string, uint32_t>> dynamic;
     for (const auto& [id, index] : symbol_indices) {
       if (definitions_[id].item.kind != Item::Kind::Variable) continue;
-      const Shape& shape = shape_of_variable(definitions_[id]);
-      if (shape.space != ir::Space::Shared) continue;
-      if (shape.is_unsized) {
+      const Layout& layout = layout_of_variable(definitions_[id]);
+      if (layout.space != ir::Space::Shared) continue;
+      if (layout.is_unsized) {
         dynamic.emplace_back(definitions_[id].declarator.name, index);
-        dynamic_alignment = std::max<uint64_t>(dynamic_alignment, shape.alignment);
+        dynamic_alignment = std::max<uint64_t>(dynamic_alignment, layout.alignment);
         continue;
       }
-      kernel.symbols[index] = {ir::Symbol::Kind::Known, round_up(end, shape.alignment)};
-      end = kernel.symbols[index].value + shape.size;
+      kernel.symbols[index] = {ir::Symbol::Kind::Known, round_up(end, layout.alignment)};
+      end = kernel.symbols[index].value + layout.size;
       if (end > kMostBytes) throw InputError(text("{} declares too much shared memory", kernel.name));
       kernel.shared_variables.push_back({definitions_[id].declarator.name,
-                                         static_cast<uint32_t>(end - shape.size),
-                                         static_cast<uint32_t>(shape.size), index});
+                                         static_cast<uint32_t>(end - layout.size),
+                                         static_cast<uint32_t>(layout.size), index});
     }
     kernel.static_shared_size = end - kernel.reserved_shared_size;
     kernel.dynamic_shared_offset = round_up(end, dynamic_alignment);

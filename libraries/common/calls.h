@@ -26,11 +26,10 @@ inline void require(bool condition, int otherwise) {
   if (!condition) throw Failure{otherwise};
 }
 
-// 80 for compute capability 8.0, or 0 if there is no device.
-inline int device_architecture() {
-  int architecture = 0;
-  softwarp_library_architecture(&architecture);
-  return architecture;
+inline LibraryDevice current_device() {
+  LibraryDevice device{};
+  softwarp_library_device(&device);
+  return device;
 }
 
 inline thread_local const char* running_function = "";

@@ -46,7 +46,7 @@ CBLAS_SIDE to_blas(cublasSideMode_t side) {
 
 void create(cublasHandle_t* handle) {
   require(handle != nullptr);
-  libs::require(device_architecture() != 0, CUBLAS_STATUS_NOT_INITIALIZED);
+  libs::require(current_device().exists, CUBLAS_STATUS_NOT_INITIALIZED);
   *handle = new cublasContext;
 }
 

@@ -43,7 +43,7 @@ bool has_epilogue(const Product& p) { return p.has_bias || p.activation != Produ
 
 void check_fp8(const Product& p) {
   demand(p.is_of_lt, "only cuBLASLt multiplies 8-bit floats");
-  demand(device_architecture() >= 89, "8-bit floats need compute capability 8.9");
+  demand(current_device().has_fp8_products, "8-bit floats need compute capability 8.9");
   const bool factors_fit =
       is_fp8(p.a.type) && is_fp8(p.b.type) && (p.a.type == CUDA_R_8F_E4M3 || p.b.type == CUDA_R_8F_E4M3);
   const bool c_has_16_bits = p.c.type == CUDA_R_16F || p.c.type == CUDA_R_16BF;

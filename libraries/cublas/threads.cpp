@@ -1,6 +1,6 @@
 // OpenBLAS starts its threads while it is loaded, and again after a fork. The linker sends it here.
-#include "support/host/float_environment.h"
 #include "support/host/threads.h"
+#include "support/host/float_environment.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
 extern "C" {

@@ -121,7 +121,7 @@ void make_generator(curandGenerator_t* generator, curandRngType_t type, bool is_
   if (type == CURAND_RNG_PSEUDO_MT19937)
     lack("MT19937, whose sequence is not the one that the manual describes");
   if (std::ranges::count(kTypes, type) == 0) lack(text("the generator {}", static_cast<int>(type)));
-  require(is_on_host || device_architecture() != 0, CURAND_STATUS_INITIALIZATION_FAILED);
+  require(is_on_host || current_device().exists, CURAND_STATUS_INITIALIZATION_FAILED);
   *generator = new curandGenerator_st{{type, CURAND_ORDERING_PSEUDO_DEFAULT}, is_on_host};
 }
 

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
-
 #include <ranges>
+
+#include "report/html/figures.h"
+#include "report/html/plot.h"
 #include "sim/device/hierarchy.h"
 #include "sim/device/occupancy.h"
-#include "report/html/figures.h"
-#include "report/html/page.h"
-#include "report/html/plot.h"
 #include "support/numbers.h"
 #include "support/text.h"
 
@@ -22,8 +21,8 @@ struct Sweep {
   int64_t unit = 1;
 };
 
-std::string occupancy_curve(const device::Profile& device, const device::BlockResources& actual,
-                            const Sweep& sweep) {
+Data occupancy_curve(const device::Profile& device, const device::BlockResources& actual,
+                     const Sweep& sweep) {
   const auto point_at = [&](int64_t amount) {
     device::BlockResources resources = actual;
     resources.*sweep.resource = amount;
@@ -38,12 +37,12 @@ std::string occupancy_curve(const device::Profile& device, const device::BlockRe
   plot.add_line(points);
   const Plot::Point here = point_at(actual.*sweep.resource);
   plot.add_point(here, text("{}: {:.3g}%", describe(here.first), here.second));
-  return figure(plot.svg(), "");
+  return plot.figure();
 }
 
 }  // namespace
 
-std::string roofline(const device::Profile& device, const LaunchProfile& launch) {
+Data roofline(const device::Profile& device, const LaunchProfile& launch) {
   const Metrics& metrics = launch.metrics;
   const double flop = metrics["softwarp__flop.sum"];
   const double achieved = launch.bottleneck.empty() ? 0 : ratio(flop, metrics["gpu__time_duration.sum"]);
@@ -77,32 +76,27 @@ std::string roofline(const device::Profile& device, const LaunchProfile& launch)
     plot.add_label({most, roof}, text("{} {}", name, describe(roof)));
   }
   if (intensity == 0) {
-    return figure(plot.svg(),
-                  flop == 0
-                      ? "This launch does no floating-point arithmetic, so it has no place on the roofline."
-                      : "This launch moves no global memory, so only arithmetic bounds it.");
+    return plot.figure(
+        flop == 0 ? "This launch does no floating-point arithmetic, so it has no place on the roofline."
+                  : "This launch moves no global memory, so only arithmetic bounds it.");
   }
   if (achieved != 0) {
     plot.add_point({intensity, achieved}, text("{} GFLOP/s", describe(achieved)));
-    return figure(
-        plot.svg(),
-        text("At {} operations a byte it reaches {} GFLOP/s{}, where the roof is at {}.{}",
-             describe(intensity), describe(achieved), launch.extrapolated.empty() ? "" : " (extrapolated)",
-             describe(bound),
-             reaches_dram
-                 ? ""
-                 : " All its sectors hit in a cache, so it may pass the sloping roof, which is DRAM's."));
+    return plot.figure(text(
+        "At {} operations a byte it reaches {} GFLOP/s{}, where the roof is at {}.{}", describe(intensity),
+        describe(achieved), launch.extrapolated.empty() ? "" : " (extrapolated)", describe(bound),
+        reaches_dram ? ""
+                     : " All its sectors hit in a cache, so it may pass the sloping roof, which is DRAM's."));
   }
   plot.add_point({intensity, bound}, text("at most {} GFLOP/s", describe(bound)));
-  return figure(plot.svg(),
-                text("At {} operations a byte, {} allows at most {} GFLOP/s if every sector comes from "
-                     "memory. Sectors that hit in a cache move the launch to the right.",
-                     describe(intensity),
-                     bound < peak ? text("the bandwidth of {} GB/s", describe(bandwidth)) : "arithmetic",
-                     describe(bound)));
+  return plot.figure(text(
+      "At {} operations a byte, {} allows at most {} GFLOP/s if every sector comes from "
+      "memory. Sectors that hit in a cache move the launch to the right.",
+      describe(intensity),
+      bound < peak ? text("the bandwidth of {} GB/s", describe(bandwidth)) : "arithmetic", describe(bound)));
 }
 
-std::string occupancy_curves(device::Profile device, const LaunchProfile& launch) {
+Data occupancy_curves(device::Profile device, const LaunchProfile& launch) {
   using Resources = device::BlockResources;
   device.warp_size = launch.warp_size;
   const device::Terms& terms = device::terms_of(device);
@@ -112,15 +106,15 @@ std::string occupancy_curves(device::Profile device, const LaunchProfile& launch
                          std::llround(metrics["launch__shared_mem_per_block_static"] +
                                       metrics["launch__shared_mem_per_block_dynamic"])};
   const int64_t most_shared = device.shared_per_block_optin;
-  return occupancy_curve(device, actual,
-                         {text("{}s in a {}", terms.thread, terms.block), &Resources::threads,
-                          device.warp_size, device.threads_per_block, device.warp_size}) +
-         occupancy_curve(device, actual,
-                         {text("registers of a {}", terms.thread), &Resources::registers_per_thread, 1,
-                          device::kMostRegisters, 1}) +
-         occupancy_curve(device, actual,
-                         {text("KiB of {}", terms.shared_memory), &Resources::shared_bytes, 0, most_shared,
-                          std::max<int64_t>(most_shared / 256, 1), 1024});
+  return Data::array({occupancy_curve(device, actual,
+                                      {text("{}s in a {}", terms.thread, terms.block), &Resources::threads,
+                                       device.warp_size, device.threads_per_block, device.warp_size}),
+                      occupancy_curve(device, actual,
+                                      {text("registers of a {}", terms.thread),
+                                       &Resources::registers_per_thread, 1, device::kMostRegisters, 1}),
+                      occupancy_curve(device, actual,
+                                      {text("KiB of {}", terms.shared_memory), &Resources::shared_bytes, 0,
+                                       most_shared, std::max<int64_t>(most_shared / 256, 1), 1024})});
 }
 
 }  // namespace softwarp::report::html

@@ -1,14 +1,15 @@
 // A launch's pictures, each with its caption.
 #pragma once
 
+#include "report/html/render.h"
 #include "report/model/profile.h"
 
 namespace softwarp::report::html {
 
-std::string roofline(const device::Profile& device, const LaunchProfile& launch);
+Data roofline(const device::Profile& device, const LaunchProfile& launch);
 // Against the block's size, its registers and its shared memory.
-std::string occupancy_curves(device::Profile device, const LaunchProfile& launch);
+Data occupancy_curves(device::Profile device, const LaunchProfile& launch);
 // A warp's addresses over sectors or banks.
-std::string pattern_figure(const device::Profile& device, const Pattern& pattern);
+Data pattern_figure(const device::Profile& device, const Pattern& pattern);
 
 }  // namespace softwarp::report::html

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/html/page.h"
 #include "report/model/profile.h"
 #include "support/bits.h"
 #include "support/text.h"
@@ -51,14 +50,12 @@ Plot::Plot(int width, int height, Axis x, Axis y)
     : width_(width), height_(height), x_(widened(std::move(x))), y_(widened(std::move(y))) {
   for (const double tick : ticks_of(x_)) {
     add_line({{tick, y_.low}, {tick, y_.high}}, "grid");
-    shapes_ += text(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)",
-                    position_of({tick, y_.low}).first, height_ - kBottom + 14,
-                    x_.names.empty() ? tick_label(tick) : escape(x_.names[static_cast<size_t>(tick)]));
+    add_text({position_of({tick, y_.low}).first, height_ - kBottom + 14},
+             x_.names.empty() ? tick_label(tick) : x_.names[static_cast<size_t>(tick)], "middle");
   }
   for (const double tick : ticks_of(y_)) {
     add_line({{x_.low, tick}, {x_.high, tick}}, "grid");
-    shapes_ += text(R"(<text x="{}" y="{:.1f}" text-anchor="end">{}</text>)", kLeft - 5,
-                    position_of({x_.low, tick}).second + 4, tick_label(tick));
+    add_text({kLeft - 5, position_of({x_.low, tick}).second + 4}, tick_label(tick), "end");
   }
 }
 
@@ -68,32 +65,48 @@ Plot::Point Plot::position_of(Point point) const {
 }
 
 void Plot::add_line(const std::vector<Point>& points, std::string_view style) {
-  shapes_ += text(R"(<polyline class="{}" points=")", style);
+  std::string path;
   for (const Point& point : points) {
     const auto [x, y] = position_of(point);
-    shapes_ += text("{:.1f},{:.1f} ", x, y);
+    path += text("{},{} ", pixels(x), pixels(y));
   }
-  shapes_ += "\"/>";
+  lines_.push_back({{"style", style}, {"points", path}});
 }
 
 void Plot::add_point(Point point, std::string_view tip, std::string_view style) {
   const auto [x, y] = position_of(point);
-  shapes_ += text(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="5"><title>{}</title></circle>)", style, x,
-                  y, escape(tip));
+  points_.push_back({{"style", style}, {"x", pixels(x)}, {"y", pixels(y)}, {"tip", tip}});
+}
+
+void Plot::add_text(Point position, std::string_view words, std::string_view anchor, std::string_view style) {
+  labels_.push_back({{"style", style},
+                     {"x", pixels(position.first)},
+                     {"y", pixels(position.second)},
+                     {"anchor", anchor},
+                     {"text", words}});
 }
 
 void Plot::add_label(Point point, std::string_view label) {
   const auto [x, y] = position_of(point);
-  shapes_ += text(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="end">{}</text>)", x - 4, y + 14,
-                  escape(label));
+  add_text({x - 4, y + 14}, label, "end", "label");
 }
 
-std::string Plot::svg() const {
-  return text(
-      R"svg(<svg width="{0}" height="{1}" role="img" aria-label="{3} against {2}">{4}<text class="label" x="{5}" y="{6}" text-anchor="middle">{2}</text>)svg"
-      R"svg(<text class="label" transform="translate(11 {7}) rotate(-90)" text-anchor="middle">{3}</text></svg>)svg",
-      width_, height_, escape(x_.label), escape(y_.label), shapes_, (width_ + kLeft - kRight) / 2,
-      height_ - 6, (height_ + kTop - kBottom) / 2);
+void Plot::add_to_legend(std::string_view name, std::string_view style) {
+  legend_.push_back({{"name", name}, {"style", style}});
+}
+
+Data Plot::figure(std::string_view caption) const {
+  return {{"width", width_},
+          {"height", height_},
+          {"middle_x", (width_ + kLeft - kRight) / 2},
+          {"middle_y", (height_ + kTop - kBottom) / 2},
+          {"x_title", x_.label},
+          {"y_title", y_.label},
+          {"lines", lines_},
+          {"points", points_},
+          {"labels", labels_},
+          {"legend", legend_},
+          {"caption", caption}};
 }
 
 }  // namespace softwarp::report::html

@@ -1,8 +1,10 @@
-// Lines and points between two axes, as SVG.
+// Lines and points between two axes, for templates/plot.html.
 #pragma once
 
 #include <string>
 #include <vector>
+
+#include "report/html/render.h"
 
 namespace softwarp::report::html {
 
@@ -19,18 +21,20 @@ class Plot {
 
   Plot(int width, int height, Axis x, Axis y);
 
-  // `style` is a class of the page's. Texts are escaped here.
+  // `style` is a class of the page's.
   void add_line(const std::vector<Point>& points, std::string_view style = "line");
   void add_point(Point point, std::string_view tip, std::string_view style = "point");
   void add_label(Point point, std::string_view label);
-  std::string svg() const;
+  void add_to_legend(std::string_view name, std::string_view style);
+  Data figure(std::string_view caption = "") const;
 
  private:
   Point position_of(Point point) const;
+  void add_text(Point position, std::string_view words, std::string_view anchor, std::string_view style = "");
 
   int width_, height_;
   Axis x_, y_;
-  std::string shapes_;
+  Data lines_ = Data::array(), points_ = Data::array(), labels_ = Data::array(), legend_ = Data::array();
 };
 
 }  // namespace softwarp::report::html

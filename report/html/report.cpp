@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/device/hierarchy.h"
 #include "report/html/figures.h"
-#include "report/html/page.h"
 #include "report/html/source.h"
 #include "report/text/summary.h"
+#include "sim/device/hierarchy.h"
 #include "support/text.h"
 
 namespace softwarp::report {
 namespace {
 
-using html::escape;
+using html::Data;
 
 // A browser gives up on much more.
 constexpr size_t kMostPerKernel = 10, kMostSections = 300;
@@ -28,7 +27,7 @@ bool are_alike(const LaunchProfile& a, const LaunchProfile& b) {
   return a.grid == b.grid && a.block == b.block && a.metrics == b.metrics;
 }
 
-std::vector<Section> sections_of(const Profile& profile) {
+std::vector<Section> sections_of(const ProgramProfile& profile) {
   std::vector<Section> sections;
   std::map<std::string_view, std::vector<size_t>> by_kernel;
   for (size_t i = 0; i < profile.launches.size(); ++i) {
@@ -51,88 +50,63 @@ std::string time_of(const LaunchProfile& launch) {
   return time ? describe_duration(*time) + (launch.extrapolated.empty() ? "" : " (extrapolated)") : "";
 }
 
-std::string overview(const Profile& profile, const std::vector<Section>& sections) {
-  if (sections.empty()) return "<p>No launch was profiled.</p>";
-  std::string html =
-      R"(<div class="wide"><table><tr><th class="n">launch</th><th>kernel</th><th>grid</th><th>block</th><th class="n">times</th>)"
-      R"(<th class="n">time</th><th class="n">warp instructions</th><th class="n">occupancy</th><th class="n">findings</th></tr>)";
-  size_t left_out = profile.launches.size();
-  for (const auto& [launch, index, count] : sections) {
-    html += text(
-        R"(<tr><td class="n">{0}</td><td><a href="#launch{0}">{1}</a></td><td class="n">{2}</td><td class="n">{3}</td><td class="n">{4}</td>)"
-        R"(<td class="n">{8}</td><td class="n">{5}</td><td class="n">{6:.3g}%</td><td class="n">{7}</td></tr>)"
-        "\n",
-        index, escape(launch->kernel), describe(launch->grid), describe(launch->block), count,
-        describe(launch->metrics["smsp__inst_executed.sum"]),
-        launch->metrics["sm__maximum_warps_per_active_cycle_pct"], launch->findings.size(), time_of(*launch));
-    left_out -= count;
-  }
-  html += "</table></div>";
-  if (left_out != 0)
-    html += text(
-        R"(<p class="note">{} further launches of these kernels are only in the JSON and CSV forms.</p>)",
-        with_commas(left_out));
-  for (const auto& [name, count] : profile.library_calls) {
-    html +=
-        text(R"(<p class="note">Library calls of {}, which the host computed in no simulated time: {}.</p>)",
-             escape(name), with_commas(count));
-  }
-  return html;
-}
-
-std::string findings_of(const LaunchProfile& launch, const std::string& prefix) {
-  if (launch.findings.empty()) return R"(<p class="note">The counts show nothing to mend.</p>)";
-  std::string html = R"(<ul class="findings">)";
+Data findings_of(const LaunchProfile& launch, const std::string& prefix) {
+  Data findings = Data::array();
   for (const Finding& finding : launch.findings) {
-    std::string place = escape(describe(finding.place));
-    if (const auto line = std::ranges::find(launch.lines, finding.place, &Line::place);
-        line != launch.lines.end())
-      place = text(R"(<a href="#{}{}">{}</a>)", prefix, line - launch.lines.begin(), place);
-    html += text("<li><b>{} {}.</b><br>{}</li>\n", place, escape(finding.message), escape(finding.remedy));
+    const auto line = std::ranges::find(launch.lines, finding.place, &Line::place);
+    findings.push_back(
+        {{"position", describe(finding.place)},
+         {"anchor", line == launch.lines.end() ? "" : text("{}{}", prefix, line - launch.lines.begin())},
+         {"message", finding.message},
+         {"remedy", finding.remedy}});
   }
-  return html + "</ul>";
+  return findings;
 }
 
-std::string section_of(const device::Profile& device, const Section& section, html::SourceListings& sources) {
+Data section_of(const device::Profile& device, const Section& section, html::SourceListings& sources) {
   const LaunchProfile& launch = *section.launch;
   const std::string prefix = text("launch{}line", section.index);
-  std::string html =
-      text(R"(<h2 id="launch{0}">{1}</h2><p class="note">Launch {0}{2}, grid {3}, block {4}</p><table>)",
-           section.index, escape(launch.kernel),
-           section.count == 1 ? "" : text(" and {} like it", section.count - 1), describe(launch.grid),
-           describe(launch.block));
+  Data data = {{"index", section.index},
+               {"count", section.count},
+               {"kernel", launch.kernel},
+               {"grid", describe(launch.grid)},
+               {"block", describe(launch.block)},
+               {"time", time_of(launch)},
+               {"instructions", describe(launch.metrics["smsp__inst_executed.sum"])},
+               {"occupancy", text("{:.3g}", launch.metrics["sm__maximum_warps_per_active_cycle_pct"])},
+               {"findings", findings_of(launch, prefix)},
+               {"source", sources.annotate(launch, prefix)},
+               {"roofline", html::roofline(device, launch)},
+               {"occupancy_curves", html::occupancy_curves(device, launch)}};
+  data["summary"] = data["patterns"] = data["metrics"] = Data::array();
   for (const auto& [label, value] : summary_rows(device, launch))
-    html += text("<tr><th>{}</th><td>{}</td></tr>\n", escape(label), escape(value));
-  html += text("</table><h3>Findings</h3>{}<h3>Source</h3>{}", findings_of(launch, prefix),
-               sources.annotate(launch, prefix));
-  if (!launch.patterns.empty()) {
-    html +=
-        R"(<h3>One warp's addresses</h3><p class="note">A blue box is what a lane asks for, under its number; + marks several lanes. )"
-        "Orange is fetched but not used. In shared memory, boxes in one column need a wavefront each if they "
-        "are served together.</p>";
+    data["summary"].push_back({{"label", label}, {"value", value}});
+  for (const Pattern& pattern : launch.patterns)
+    data["patterns"].push_back(html::pattern_figure(device, pattern));
+  for (const auto& [name, value] : launch.metrics) {
+    data["metrics"].push_back({{"name", name},
+                               {"value", describe(value)},
+                               {"is_extrapolated", std::ranges::count(launch.extrapolated, name) != 0}});
   }
-  for (const Pattern& pattern : launch.patterns) html += html::pattern_figure(device, pattern);
-  html += text(R"(<h3>Roofline</h3><div class="row">{}</div>)", html::roofline(device, launch));
-  html += text(
-      R"(<h3>Occupancy</h3><p class="note">Each curve changes one resource. The dot is this launch.</p><div class="row">{}</div>)",
-      html::occupancy_curves(device, launch));
-  html += "<details><summary>All metrics</summary><table>";
-  for (const auto& [name, value] : launch.metrics)
-    html += text(R"(<tr><td>{}</td><td class="n">{}</td><td>{}</td></tr>)", escape(name), describe(value),
-                 std::ranges::count(launch.extrapolated, name) != 0 ? "extrapolated" : "");
-  return html + "</table></details>\n";
+  return data;
 }
 
 }  // namespace
 
-std::string to_html(const Profile& profile) {
-  const std::vector<Section> sections = sections_of(profile);
-  std::string body = overview(profile, sections);
-  body += text(R"(<details><summary>The device</summary><pre class="wide">{}</pre></details>)",
-               escape(device::draw_hierarchy(profile.device)));
+std::string to_html(const ProgramProfile& profile) {
+  Data data = {{"title", text("softwarp profile on {}", profile.device.name)},
+               {"device", device::draw_hierarchy(profile.device)}};
+  data["launches"] = data["library_calls"] = Data::array();
   html::SourceListings sources;
-  for (const Section& section : sections) body += section_of(profile.device, section, sources);
-  return html::page(text("softwarp profile on {}", profile.device.name), body);
+  size_t left_out = profile.launches.size();
+  for (const Section& section : sections_of(profile)) {
+    data["launches"].push_back(section_of(profile.device, section, sources));
+    left_out -= section.count;
+  }
+  data["left_out"] = with_commas(left_out);
+  for (const auto& [name, count] : profile.library_calls)
+    data["library_calls"].push_back({{"name", name}, {"count", with_commas(count)}});
+  return html::render("profile.html", data);
 }
 
 }  // namespace softwarp::report

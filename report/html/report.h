@@ -5,6 +5,6 @@
 namespace softwarp::report {
 
 // One page that needs no other file. It quotes the source files as they are now.
-std::string to_html(const Profile& profile);
+std::string to_html(const ProgramProfile& profile);
 
 }  // namespace softwarp::report

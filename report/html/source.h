@@ -1,6 +1,7 @@
-// A launch's source lines beside their counts.
+// A launch's source lines beside their counts, for templates/source.html.
 #pragma once
 
+#include "report/html/render.h"
 #include "report/model/profile.h"
 #include "support/source_files.h"
 
@@ -9,7 +10,7 @@ namespace softwarp::report::html {
 class SourceListings {
  public:
   // A line's anchor is `prefix` and its index in launch.lines.
-  std::string annotate(const LaunchProfile& launch, const std::string& prefix);
+  Data annotate(const LaunchProfile& launch, const std::string& prefix);
 
  private:
   SourceFiles files_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/html/page.h"
 #include "report/html/plot.h"
 #include "support/text.h"
 
@@ -69,27 +68,26 @@ class SweepPage {
     }
   }
 
-  std::string body() const {
-    std::string result = text(
-        "<p class=\"note\">{}: the mean over each kernel's launches. Hollow points are extrapolated from a "
-        "sample.</p>\n",
-        html::escape(metric_));
+  html::Data data() const {
+    html::Data kernels = html::Data::array();
     for (const auto& [kernel, readings] : readings_) {
-      result += text("<h2>{}</h2>\n", html::escape(kernels_.names()[kernel]));
-      for (size_t first = 0; first < series_.names().size(); first += kColours)
-        result += plot(readings, first);
+      html::Data plots = html::Data::array();
+      for (size_t first = 0; first < series_.names().size(); first += kColours) {
+        if (readings.lower_bound(first) != readings.lower_bound(first + kColours))
+          plots.push_back(plot(readings, first));
+      }
+      kernels.push_back({{"name", kernels_.names()[kernel]}, {"plots", plots}});
     }
-    if (readings_.empty()) result += "<p>No point has this metric.</p>\n";
-    return result + missing_points();
+    return {
+        {"title", sweep_.title}, {"metric", metric_}, {"kernels", kernels}, {"missing", missing_points()}};
   }
 
  private:
   // Of as many series as there are colours.
-  std::string plot(const Readings& readings, size_t first) const {
+  html::Data plot(const Readings& readings, size_t first) const {
     const auto ticks = static_cast<double>(ticks_.names().size());
     html::Plot plot(760, 340, {sweep_.axes[axis_], -0.5, ticks - 0.5, 1, ticks_.names()},
                     axis_for(metric_, readings));
-    std::string legend;
     for (const auto& [series, along] :
          std::ranges::subrange(readings.lower_bound(first), readings.lower_bound(first + kColours))) {
       const std::string style = text("series c{}", series % kColours);
@@ -103,21 +101,19 @@ class SweepPage {
             text("{} {}={}: {}", name, sweep_.axes[axis_], ticks_.names()[position], describe(reading.value)),
             style + (reading.is_extrapolated ? " hollow" : ""));
       }
-      legend += text("<span class=\"{}\">{}</span> ", style, html::escape(name));
+      plot.add_to_legend(name, style);
     }
-    return legend.empty()
-               ? ""
-               : text("<figure><div>{}</div><figcaption>{}</figcaption></figure>\n", plot.svg(), legend);
+    return plot.figure();
   }
 
-  std::string missing_points() const {
-    std::string rows;
+  html::Data missing_points() const {
+    html::Data rows = html::Data::array();
     for (const PointResult& point : sweep_.points) {
       if (point.status == PointResult::Status::Ok) continue;
-      rows += text("<tr><td>{}<td>{}<td>{}\n", html::escape(label_of(sweep_, point)), name_of(point.status),
-                   html::escape(point.error));
+      rows.push_back(
+          {{"label", label_of(sweep_, point)}, {"status", name_of(point.status)}, {"error", point.error}});
     }
-    return rows.empty() ? "" : text("<h2>Points that are left out</h2>\n<table>{}</table>\n", rows);
+    return rows;
   }
 
   const Sweep& sweep_;
@@ -130,7 +126,7 @@ class SweepPage {
 }  // namespace
 
 std::string to_html(const Sweep& sweep, size_t axis, const std::string& metric) {
-  return html::page(sweep.title, SweepPage(sweep, axis, metric).body());
+  return html::render("sweep.html", SweepPage(sweep, axis, metric).data());
 }
 
 }  // namespace softwarp::report

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "report/model/kernel_names.h"
 #include "report/import/figures.h"
+#include "report/model/kernel_names.h"
 #include "support/numbers.h"
 #include "support/text.h"
 
@@ -25,7 +25,7 @@ bool is_launch_size(std::string_view metric) {
 
 class Matcher {
  public:
-  explicit Matcher(const Profile& profile) {
+  explicit Matcher(const ProgramProfile& profile) {
     for (const LaunchProfile& launch : profile.launches) {
       by_instance_[instance_name(launch.kernel)].push_back(&launch);
       by_bare_name_[bare_name(launch.kernel)].push_back(&launch);
@@ -90,8 +90,8 @@ Metrics at_clock(const Metrics& simulated, double slowdown) {
   return adjusted;
 }
 
-Comparison::Match match_of(const Profile& profile, const Launches& launches, const Measurement& measurement,
-                           double clock_mhz) {
+Comparison::Match match_of(const ProgramProfile& profile, const Launches& launches,
+                           const Measurement& measurement, double clock_mhz) {
   const LaunchProfile& first = *launches[0];
   Comparison::Match match{first.kernel, launches.size() == 1
                                             ? text("launch {}", &first - profile.launches.data())
@@ -179,7 +179,7 @@ std::optional<std::string> Comparison::objection() const {
   return "the two files have no metric in common";
 }
 
-Comparison compare(const Profile& simulated, std::span<const Measurement> measured, double clock_mhz) {
+Comparison compare(const ProgramProfile& simulated, std::span<const Measurement> measured, double clock_mhz) {
   Comparison comparison;
   Matcher matcher(simulated);
   std::map<std::string, size_t> unmatched;

@@ -37,7 +37,7 @@ struct Comparison {
 };
 
 // `clock_mhz` is that of the measured run, for launches that do not say; 0 if it is unknown.
-Comparison compare(const Profile& simulated, std::span<const Measurement> measured, double clock_mhz);
+Comparison compare(const ProgramProfile& simulated, std::span<const Measurement> measured, double clock_mhz);
 
 std::string to_text(const Comparison& comparison);
 std::string to_html(const Comparison& comparison);

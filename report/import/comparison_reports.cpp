@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 
-#include "report/html/page.h"
 #include "report/html/plot.h"
 #include "report/import/comparison.h"
 #include "support/text.h"
@@ -48,7 +47,8 @@ std::vector<ComparisonSection> sections_of(const Comparison& comparison) {
   return sections;
 }
 
-std::string scatter_plot(const Comparison& comparison, std::string_view metric) {
+// Null if no launch has the metric.
+html::Data scatter_plot(const Comparison& comparison, std::string_view metric) {
   constexpr size_t kMostPoints = 2000;
   std::vector<std::pair<html::Plot::Point, std::string>> points;
   double least = 1e300;
@@ -63,11 +63,11 @@ std::string scatter_plot(const Comparison& comparison, std::string_view metric) 
     least = std::min({least, pair->measured, pair->simulated});
     most = std::max({most, pair->measured, pair->simulated});
   }
-  if (points.empty()) return "";
+  if (points.empty()) return nullptr;
   html::Plot plot(356, 320, {"measured", least, most}, {"simulated", least, most});
   plot.add_line({{0, 0}, {1e300, 1e300}}, "dashed");
   for (const auto& [point, tip] : points) plot.add_point(point, tip);
-  return html::figure(plot.svg(), metric);
+  return plot.figure(metric);
 }
 
 }  // namespace
@@ -87,25 +87,16 @@ std::string to_text(const Comparison& comparison) {
 std::string to_html(const Comparison& comparison) {
   std::vector<ComparisonSection> sections = sections_of(comparison);
   std::ranges::rotate(sections, sections.end() - 1);
-  std::string body =
-      R"(<p class="note">Points on the dashed line agree; those above it are simulated too high.</p><div class="row">)";
-  for (const Comparison::Agreement& agreement : comparison.agreements)
-    body += agreement.metric.starts_with("launch__") ? "" : scatter_plot(comparison, agreement.metric);
-  body += "</div>";
-  for (const ComparisonSection& section : sections) {
-    body += text(R"(<h2>{}</h2><div class="wide"><table>)", html::escape(section.title));
-    for (const Cells& row : section.rows) {
-      body += "<tr>";
-      for (const std::string& cell : row)
-        body += text(R"(<{0} class="{1}">{2}</{0}>)", &row == section.rows.data() ? "th" : "td",
-                     &cell == row.data() ? "" : "n", html::escape(cell));
-      body += "</tr>\n";
-    }
-    body += "</table></div>";
-    for (const std::string& note : section.notes)
-      body += text(R"(<p class="note">{}</p>)", html::escape(note));
+  html::Data data = {{"title", "softwarp beside a real GPU"}};
+  data["plots"] = data["sections"] = html::Data::array();
+  for (const Comparison::Agreement& agreement : comparison.agreements) {
+    if (agreement.metric.starts_with("launch__")) continue;
+    if (const html::Data plot = scatter_plot(comparison, agreement.metric); !plot.is_null())
+      data["plots"].push_back(plot);
   }
-  return html::page("softwarp beside a real GPU", body);
+  for (const ComparisonSection& section : sections)
+    data["sections"].push_back({{"title", section.title}, {"rows", section.rows}, {"notes", section.notes}});
+  return html::render("comparison.html", data);
 }
 
 }  // namespace softwarp::report

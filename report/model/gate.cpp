@@ -31,7 +31,7 @@ bool Gate::holds(double figure) const {
   return relation_.starts_with(figure < limit_ ? '<' : '>');
 }
 
-std::optional<std::string> Gate::objection(const Profile& profile) const {
+std::optional<std::string> Gate::objection(const ProgramProfile& profile) const {
   if (profile.launches.empty()) return text("--fail-if '{}' fails: no launch was profiled", condition_);
   if (!profile.failures.empty())
     return text("--fail-if '{}' fails, since not all work was profiled: {}", condition_, profile.failures[0]);

@@ -13,7 +13,7 @@ class Gate {
   Gate(const std::string& condition, std::span<const std::string> known_metrics);
 
   // Why the profile fails, if it does. One with nothing to judge, or with launches missing, fails too.
-  std::optional<std::string> objection(const Profile& profile) const;
+  std::optional<std::string> objection(const ProgramProfile& profile) const;
 
  private:
   bool holds(double figure) const;

@@ -29,7 +29,7 @@ Json json_of(const Metrics& metrics) {
   return object;
 }
 
-Json with_place(const Place& place, const Json& rest) {
+Json with_place(const SourcePosition& place, const Json& rest) {
   Json json = Json::object();
   if (!place.file.empty()) json["file"] = place.file;
   if (place.line != 0) json["line"] = place.line;
@@ -106,7 +106,7 @@ Metrics metrics_in(const Json& json) {
   return metrics;
 }
 
-Place place_in(const Json& json) { return {json.value("file", ""), json.value("line", 0U)}; }
+SourcePosition place_in(const Json& json) { return {json.value("file", ""), json.value("line", 0U)}; }
 
 ir::Dim3 size_in(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
 
@@ -184,7 +184,7 @@ void parse(std::string_view contents, const std::string& origin, auto read) {
 }  // namespace
 
 // Launch by launch, since a tree of them all would take many times the memory of the text.
-std::string to_json(const Profile& profile) {
+std::string to_json(const ProgramProfile& profile) {
   std::string result = dump(json_of(profile.device), 2);
   result.resize(result.rfind('\n'));
   result += ",\n  \"launches\": [";
@@ -236,8 +236,8 @@ std::string skipped_kernel_line(const std::string& name) { return dump({{"skippe
 
 std::string to_json_line(const device::Profile& device) { return dump(json_of(device)); }
 
-Profile read_json(std::string_view contents, const std::string& origin) {
-  Profile profile;
+ProgramProfile read_json(std::string_view contents, const std::string& origin) {
+  ProgramProfile profile;
   parse(contents, origin, [&](const Json& json) {
     profile.device = device_in(json, origin);
     for (const Json& launch : json.at("launches").get_ref<const Json::array_t&>())
@@ -247,7 +247,7 @@ Profile read_json(std::string_view contents, const std::string& origin) {
   return profile;
 }
 
-void read_json_line(std::string_view line, const std::string& origin, Profile& profile) {
+void read_json_line(std::string_view line, const std::string& origin, ProgramProfile& profile) {
   parse(line, origin, [&](const Json& json) {
     if (json.contains("device")) {
       profile.device = device_in(json, origin);

@@ -5,7 +5,7 @@
 
 namespace softwarp::report {
 
-std::string to_json(const Profile& profile);
+std::string to_json(const ProgramProfile& profile);
 // With no line breaks.
 std::string to_json_line(const LaunchProfile& launch);
 std::string to_json_line(const Transfer& transfer);
@@ -16,8 +16,8 @@ std::string to_json_line(const device::Profile& device);
 
 // These throw InputError, which starts with `origin`. Of the device of a profile that has no device file,
 // only the name is known.
-Profile read_json(std::string_view contents, const std::string& origin);
+ProgramProfile read_json(std::string_view contents, const std::string& origin);
 // Adds what one of the lines above holds.
-void read_json_line(std::string_view line, const std::string& origin, Profile& profile);
+void read_json_line(std::string_view line, const std::string& origin, ProgramProfile& profile);
 
 }  // namespace softwarp::report

@@ -1,88 +1,27 @@
-// What is known about a program's launches. docs/profiling.md describes its forms.
+// What is known about a program's launches. docs/reference/profiling.md describes its forms.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "sim/device/profile.h"
-#include "sim/ir/types.h"
+#include "sim/tools/profile/launch_profile.h"
 
 namespace softwarp::report {
 
-// Named figures, in the order in which they were added.
-class Metrics {
- public:
-  using Entry = std::pair<std::string_view, double>;
-
-  void add(std::string_view name, auto value) {
-    entries_.emplace_back(keep(name), static_cast<double>(value));
-  }
-  void drop_zeros();
-  // Of those that are totals.
-  void scale_sums(double factor);
-
-  std::optional<double> find(std::string_view name) const;
-  double operator[](std::string_view name) const { return find(name).value_or(0); }
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
-  bool operator==(const Metrics&) const = default;
-
-  // One copy of each name serves every launch and line.
-  static std::string_view keep(std::string_view name);
-
- private:
-  std::vector<Entry> entries_;
-};
-
-// Without a file, the line is the PTX's; line 0 stands for the whole launch.
-struct Place {
-  std::string file;
-  uint32_t line = 0;
-
-  auto operator<=>(const Place&) const = default;
-};
-
-struct Line {
-  Place place;
-  Metrics metrics;
-  std::string text = {};  // where it may be in no file
-};
-
-struct Finding {
-  std::string kind, message, remedy;
-  Place place = {};
-};
-
-// One request of one warp.
-struct Pattern {
-  Place place;
-  bool is_shared = false;
-  std::string access;
-  unsigned size = 0;
-  unsigned taken = 0, ideal = 0;  // sectors or wavefronts
-  uint64_t block = 0;
-  unsigned warp = 0;
-  // Each lane's distance from the start of a cache line, or of a row of banks.
-  std::vector<std::pair<unsigned, uint64_t>> offsets = {};
-};
-
-// Where and when work starts in simulated time.
-struct Slot {
-  int gpu = 0;
-  uint64_t stream = 0;  // 0 for a graph's node
-  double start_ns = 0;
-};
-
-// A block's stay on its SM, from the start of its launch.
-struct Span {
-  uint64_t block = 0;
-  uint32_t sm = 0, place = 0;
-  double start_ns = 0, end_ns = 0;
-};
+using profiler::describe;
+using profiler::describe_duration;
+using profiler::Finding;
+using profiler::LaunchProfile;
+using profiler::Line;
+using profiler::Metrics;
+using profiler::Pattern;
+using profiler::Slot;
+using profiler::SourcePosition;
+using profiler::Span;
 
 struct Transfer {
   std::string kind;
@@ -91,26 +30,7 @@ struct Transfer {
   double duration_ns = 0;
 };
 
-struct LaunchProfile {
-  std::string kernel;
-  ir::Dim3 grid, block;
-  int64_t warp_size = 32;
-  std::string register_source, occupancy_limiter;
-  Metrics metrics;
-  std::vector<Line> lines;
-  std::vector<Finding> findings;
-  std::vector<Pattern> patterns;
-  std::vector<uint64_t> sectors_by_channel;
-
-  // These need timing.
-  std::vector<uint64_t> blocks_per_sm;
-  std::string bottleneck;
-  std::vector<std::string_view> extrapolated;  // names of metrics
-  Slot slot;
-  std::vector<Span> spans;  // only for a trace
-};
-
-struct Profile {
+struct ProgramProfile {
   device::Profile device;
   std::vector<LaunchProfile> launches = {};
   std::vector<Transfer> transfers = {};
@@ -119,14 +39,5 @@ struct Profile {
   std::vector<std::string> failures = {};      // why launches are missing
   std::set<std::string> skipped_kernels = {};  // which ran, but which --kernel left out
 };
-
-// "app.cu:12" or "PTX line 48", or "" for the whole launch.
-std::string describe(const Place& place);
-// "app.cu:12 reads 32 sectors a request where 4 would do"
-std::string describe(const Finding& finding);
-// For people: "1,048,576" or "0.25".
-std::string describe(double figure);
-// "2.31 us"
-std::string describe_duration(double nanoseconds);
 
 }  // namespace softwarp::report

@@ -20,7 +20,7 @@ std::string value_cell(const std::string& value) { return parse_real(value) ? va
 
 }  // namespace
 
-std::vector<KernelMeans> means_by_kernel(const Profile& profile) {
+std::vector<KernelMeans> means_by_kernel(const ProgramProfile& profile) {
   std::vector<KernelMeans> kernels;
   std::map<std::string_view, std::vector<const LaunchProfile*>> launches;
   for (const LaunchProfile& launch : profile.launches) {

@@ -1,4 +1,4 @@
-// The results of one program in many configurations. docs/sweeps.md describes their forms.
+// The results of one program in many configurations. docs/reference/sweeps.md describes their forms.
 #pragma once
 
 #include "report/model/profile.h"
@@ -28,7 +28,7 @@ struct Sweep {
   std::vector<PointResult> points = {};
 };
 
-std::vector<KernelMeans> means_by_kernel(const Profile& profile);
+std::vector<KernelMeans> means_by_kernel(const ProgramProfile& profile);
 std::string_view name_of(PointResult::Status status);
 // "a100 sms=54 N=256"
 std::string label_of(const Sweep& sweep, const PointResult& point,

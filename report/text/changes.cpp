@@ -12,7 +12,7 @@ namespace {
 
 using Pair = std::pair<const LaunchProfile*, const LaunchProfile*>;
 
-std::vector<Pair> pair_launches(const Profile& before, const Profile& after) {
+std::vector<Pair> pair_launches(const ProgramProfile& before, const ProgramProfile& after) {
   std::map<std::string, std::deque<const LaunchProfile*>> by_kernel;
   std::set<const LaunchProfile*> unpaired;
   for (const LaunchProfile& launch : after.launches) {
@@ -92,7 +92,7 @@ std::string changes_of(const Pair& pair) {
 
 }  // namespace
 
-std::optional<std::string> objection_to_changes(const Profile& before, const Profile& after) {
+std::optional<std::string> objection_to_changes(const ProgramProfile& before, const ProgramProfile& after) {
   if (before.launches.empty() || after.launches.empty())
     return text("the {} profile has no launch", before.launches.empty() ? "first" : "second");
   for (const auto& [old, now] : pair_launches(before, after)) {
@@ -104,7 +104,7 @@ std::optional<std::string> objection_to_changes(const Profile& before, const Pro
   return "the two profiles have no metric in common";
 }
 
-std::string describe_changes(const Profile& before, const Profile& after) {
+std::string describe_changes(const ProgramProfile& before, const ProgramProfile& after) {
   std::string result;
   if (before.device.name != after.device.name)
     result = text("device: {} -> {}\n", before.device.name, after.device.name);

@@ -13,7 +13,7 @@ std::string csv_cell(std::string_view contents) {
   return result + '"';
 }
 
-std::string to_csv(const Profile& profile) {
+std::string to_csv(const ProgramProfile& profile) {
   std::string csv = "launch,kernel,device,grid,block,file,line,metric,value,extrapolated\n";
   for (size_t i = 0; i < profile.launches.size(); ++i) {
     const LaunchProfile& launch = profile.launches[i];

@@ -67,7 +67,7 @@ std::string track_of(const Slot& slot) {
 }
 
 // Viewers slow down with more blocks than this.
-size_t launches_with_blocks(const Profile& profile) {
+size_t launches_with_blocks(const ProgramProfile& profile) {
   constexpr size_t kMostSpans = 200'000;
   size_t spans = 0;
   for (size_t i = 0; i < profile.launches.size(); ++i) {
@@ -79,14 +79,14 @@ size_t launches_with_blocks(const Profile& profile) {
 
 }  // namespace
 
-std::optional<std::string> omission_from_trace(const Profile& profile) {
+std::optional<std::string> omission_from_trace(const ProgramProfile& profile) {
   const size_t drawn = launches_with_blocks(profile);
   if (drawn == profile.launches.size()) return std::nullopt;
   return text("the trace has all {} launches, but the blocks of only the first {}; --kernel narrows it",
               profile.launches.size(), drawn);
 }
 
-std::string to_trace(const Profile& profile) {
+std::string to_trace(const ProgramProfile& profile) {
   TraceWriter writer;
   const auto gpu_of = [&](const Slot& slot) { return text("GPU {} ({})", slot.gpu, profile.device.name); };
   for (const Transfer& transfer : profile.transfers)

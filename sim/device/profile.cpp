@@ -10,7 +10,7 @@
 #include <ranges>
 #include <sstream>
 
-#include "sim/device/builtin_profiles.h"
+#include "sim/device/builtin_files.h"
 #include "sim/device/toml.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -110,17 +110,18 @@ constexpr auto kNumberKeys = std::to_array<NumberKey>({
     {"latency", &Profile::latency, 0, 1'000'000, true},
 });
 
-constexpr auto kArithmeticKeys = std::to_array<std::string_view>(
-    {"tensor_group", "tensor_sum_bits", "tensor_sum_bits_fp8", "tensor_widens_fp8", "tensor_has_m8n8k4"});
-
-// The built-in device whose tensor cores add as this one's do.
-std::string generation_of(const Profile& profile) {
-  if (profile.architecture >= 90) return "h100";
-  return profile.architecture >= 80 ? "a100" : "t4";
+int64_t Profile::* field_of(std::string_view key) {
+  const auto* found = std::ranges::find(kNumberKeys, key, &NumberKey::name);
+  if (found == kNumberKeys.end())
+    throw InputError(text("a generation has a default for the unknown key '{}'", key));
+  return found->field;
 }
 
-int64_t Profile::* field_of(std::string_view key) {
-  return std::ranges::find(kNumberKeys, key, &NumberKey::name)->field;
+// A device with nothing but what a file may leave out.
+Profile defaults_for(int architecture) {
+  Profile profile;
+  for (const auto& [key, value] : generation_of(architecture).defaults) profile.*field_of(key) = value;
+  return profile;
 }
 
 std::vector<std::string> list_keys(bool only_required) {
@@ -137,14 +138,9 @@ class Loader {
   void read(const std::string& name_or_path, const std::filesystem::path& relative_to, int depth) {
     if (depth > kDeepestExtension)
       throw InputError(text("{}: device files extend each other in a circle", name_or_path));
-    for (const BuiltinProfile& builtin : builtin_profiles()) {
-      if (builtin.name == lower_case(name_or_path)) {
-        apply_file(builtin.toml, name_or_path, depth);
-        // What extends it may be of another generation.
-        for (const std::string_view key : kArithmeticKeys) given_.erase(std::string(key));
-        if (profile_.tensor_group != 0) inherited_generation_ = generation_of(profile_);
-        return;
-      }
+    for (const EmbeddedFile& builtin : profile_files()) {
+      if (builtin.stem() == lower_case(name_or_path))
+        return apply_file(builtin.contents, name_or_path, depth);
     }
     const std::filesystem::path path = relative_to / name_or_path;
     std::error_code ignored;
@@ -172,19 +168,21 @@ class Loader {
                  name, key));
       }
     }
+    for (const auto& [key, value] : profile_.generation().defaults) {
+      if (!given_.contains(key)) profile_.*field_of(key) = value;
+    }
     require_at_most("sector_bytes", "line_bytes");
     require_at_most("sector_bytes", "channel_bytes");
     require_at_most("dram_pause_ns", "dram_pause_interval_ns");
     // A file may put the toy's rules on a real card, whose own policy those do not have.
-    if (profile_.is_toy() && profile_.scheduler == WarpScheduler::GreedyThenOldest) {
+    if (profile_.is_toy() && profile_.scheduler == SchedulingPolicy::GreedyThenOldest) {
       if (position_of("scheduler") > position_of("latency"))
         throw InputError(text("{}: the toy's rules have only round-robin and greedy", given_["scheduler"]));
-      profile_.scheduler = WarpScheduler::RoundRobin;
+      profile_.scheduler = SchedulingPolicy::RoundRobin;
     }
     if (profile_.vendor == Vendor::Intel && profile_.warp_size < 8)
       throw InputError(text("{}: the SIMD width (warp_size) of an Intel device is 8, 16 or 32, not {}",
                             given_["warp_size"], profile_.warp_size));
-    take_arithmetic_of_generation();
     profile_.name = name;
     return profile_;
   }
@@ -220,15 +218,6 @@ class Loader {
   }
 
  private:
-  void take_arithmetic_of_generation() {
-    if (inherited_generation_ == generation_of(profile_)) return;
-    Loader generation;
-    generation.read(generation_of(profile_), {}, 0);
-    for (const std::string_view key : kArithmeticKeys) {
-      if (!given_.contains(std::string(key))) profile_.*field_of(key) = generation.profile_.*field_of(key);
-    }
-  }
-
   // Larger for a key that was set later; 0 for one that never was.
   size_t position_of(const std::string& key) const {
     return order_.rend() - std::find(order_.rbegin(), order_.rend(), key);
@@ -266,7 +255,7 @@ class Loader {
     } else if (key == "scheduler") {
       const auto* name = std::ranges::find(kSchedulerNames, value);
       if (name == kSchedulerNames.end()) reject("round-robin, greedy or greedy-then-oldest");
-      profile_.scheduler = static_cast<WarpScheduler>(name - kSchedulerNames.begin());
+      profile_.scheduler = static_cast<SchedulingPolicy>(name - kSchedulerNames.begin());
     } else if (const auto* number = std::ranges::find(kNumberKeys, key, &NumberKey::name);
                number != kNumberKeys.end()) {
       const int64_t parsed = parse_integer(value).value_or(-1);
@@ -284,7 +273,6 @@ class Loader {
   }
 
   Profile profile_;
-  std::string inherited_generation_;          // of the built-in device that it extends
   std::map<std::string, std::string> given_;  // where each key was last set
   std::vector<std::string> order_;
 };
@@ -293,7 +281,7 @@ class Loader {
 
 std::vector<std::string> builtin_names() {
   std::vector<std::string> names;
-  for (const BuiltinProfile& builtin : builtin_profiles()) names.emplace_back(builtin.name);
+  for (const EmbeddedFile& builtin : profile_files()) names.emplace_back(builtin.stem());
   return names;
 }
 
@@ -346,9 +334,10 @@ std::string to_toml(Profile profile) {
   std::string result = text("format = {}\nproduct = {}\ncompute_capability = {}.{}\n", kFormat, product.str(),
                             profile.architecture / 10, profile.architecture % 10);
   if (profile.vendor == Vendor::Intel) result += "vendor = 'intel'\n";
+  const Profile defaults = defaults_for(profile.architecture);
   for (const NumberKey& key : kNumberKeys) {
     const bool is_unused = profile.is_toy() && key.is_optional && key.name != "latency" &&
-                           profile.*key.field == Profile().*key.field;
+                           profile.*key.field == defaults.*key.field;
     if (profile.*key.field >= key.least && !is_unused)
       result += text("{} = {}\n", key.name, profile.*key.field);
   }

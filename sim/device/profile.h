@@ -1,4 +1,4 @@
-// A GPU described as data. docs/devices.md defines the keys.
+// A GPU described as data. docs/reference/devices.md defines the keys.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "sim/device/generation.h"
 #include "sim/device/timing_parameters.h"
 
 namespace softwarp::device {
 
-enum class WarpScheduler : uint8_t { RoundRobin, Greedy, GreedyThenOldest };
+enum class SchedulingPolicy : uint8_t { RoundRobin, Greedy, GreedyThenOldest };
 
 enum class Vendor : uint8_t { Nvidia, Intel };
 
@@ -54,7 +55,7 @@ struct Profile : TimingParameters {
   int64_t memory_channels = 8;
   int64_t channel_bytes = 256;
 
-  // The tensor cores' arithmetic. What a file leaves out follows its compute capability.
+  // The tensor cores' arithmetic. What a file leaves out follows its generation.
   int64_t tensor_group = 0;
   int64_t tensor_sum_bits = 0;
   int64_t tensor_sum_bits_fp8 = 0;
@@ -63,10 +64,12 @@ struct Profile : TimingParameters {
 
   // A device that has this is timed by the toy's rules, and not by the model of a real card.
   int64_t latency = -1;
-  WarpScheduler scheduler = WarpScheduler::RoundRobin;
+  SchedulingPolicy scheduler = SchedulingPolicy::RoundRobin;
 
   bool is_toy() const { return latency >= 0; }
-  bool has_clusters() const { return architecture >= 90 && !is_toy(); }
+  const Generation& generation() const { return generation_of(architecture); }
+  bool has(Capability capability) const { return generation().capabilities.contains(capability); }
+  bool has_clusters() const { return has(Capability::Clusters) && !is_toy(); }
   // In bytes a second, and in operations a second with that many lanes in each SM.
   double peak_bandwidth() const { return 2e6 * static_cast<double>(memory_clock_mhz * memory_bus_bits) / 8; }
   double peak_flops(int64_t lanes) const { return 2e6 * static_cast<double>(clock_mhz * sms * lanes); }

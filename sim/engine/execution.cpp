@@ -6,7 +6,7 @@
 #include "support/host/float_environment.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 Execution::Progress Execution::run_slice() {
   constexpr int kMostSlicesWhileFailing = 256;
@@ -49,4 +49,4 @@ void Execution::check_timeout(const Block& block) const {
   }
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -8,7 +8,7 @@
 
 #include "sim/engine/grid/block.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class Execution {
  public:
@@ -50,4 +50,4 @@ class Execution {
   std::optional<Fault> fault_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 #include "sim/memory/protection.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 std::string describe_global(const Launch& launch, uint64_t address) {
@@ -74,8 +74,8 @@ void raise_bad_access(const Warp& warp, const Op* op, unsigned lane, uint64_t ad
   const ir::Instruction& access = *op->instruction;
   const unsigned size = ir::size_of(access.type) * access.vector;
   std::string_view verb = "atomic";
-  if (access.opcode == ir::Opcode::Load) verb = "read";
-  if (access.opcode == ir::Opcode::Store) verb = "write";
+  if (ir::is_load(access.opcode)) verb = "read";
+  if (ir::is_store(access.opcode)) verb = "write";
 
   raise_bad_access(warp, op, lane, {address, access.space, size, size, verb});
 }
@@ -97,4 +97,4 @@ void raise_bad_access(const Warp& warp, const Op* op, unsigned lane, BadAccess a
             : text("illegal {} of {} bytes at {}", verb, size, describe_bytes(warp, space, address)));
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

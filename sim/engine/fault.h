@@ -6,7 +6,7 @@
 
 #include "sim/engine/program/op.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Handlers throw it, and whoever drives the launch catches it.
 class Fault : public std::runtime_error {
@@ -43,4 +43,4 @@ struct BadAccess {
 };
 [[noreturn]] void raise_bad_access(const Warp& warp, const Op* op, unsigned lane, BadAccess access);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -9,7 +9,7 @@
 #include "support/io.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 void HostServices::note_launch(const Program& program) {
   const std::scoped_lock lock(mutex_);
@@ -141,4 +141,4 @@ void HostServices::reset() {
   heap_size_ = kDefaultHeapSize;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -11,7 +11,7 @@
 #include "sim/memory/address_space.h"
 #include "sim/memory/texture.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class Program;
 
@@ -69,4 +69,4 @@ class HostServices {
   memory::TextureTable textures_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 #include "support/host/memory.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 void HostWatch::look() {
   constexpr int64_t kLongestInterval = 1 << 18;
@@ -23,4 +23,4 @@ void HostWatch::look() {
   until_look_ = interval_;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

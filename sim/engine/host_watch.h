@@ -3,7 +3,7 @@
 
 #include "sim/engine/launch.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // One for each Block. It counts instructions, and checks the host's free memory more often as that runs low.
 class HostWatch {
@@ -39,4 +39,4 @@ class HostWatch {
   int64_t interval_ = kShortestInterval, until_look_ = kShortestInterval;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

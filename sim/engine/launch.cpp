@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 bool fits(ir::Dim3 size, ir::Dim3 limit) {
@@ -87,4 +87,4 @@ std::optional<std::string> find_cluster_refusal(const Launch& launch, uint64_t l
   return std::nullopt;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

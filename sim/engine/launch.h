@@ -14,7 +14,7 @@
 #include "sim/engine/program/program.h"
 #include "sim/memory/address_space.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // The same on every CUDA device.
 constexpr ir::Dim3 kLargestGrid{0x7fffffff, 65535, 65535};
@@ -23,7 +23,7 @@ constexpr ir::Dim3 kLargestBlock{1024, 1024, 64};
 // In blocks. Beyond the portable size, a kernel has to opt in.
 constexpr uint64_t kPortableCluster = 8, kLargestCluster = 16;
 
-class Engine;
+class CompiledTier;
 
 struct Launch {
   std::shared_ptr<const Program> program;
@@ -31,7 +31,7 @@ struct Launch {
   const memory::AddressSpace* memory = nullptr;
   int ordinal = 0;  // of the device, whose rights to that memory it has
   HostServices* services = nullptr;
-  std::shared_ptr<Engine> engine;  // null for the interpreter alone
+  std::shared_ptr<CompiledTier> engine;  // null for the interpreter alone
 
   ir::Dim3 grid, block;
   ir::Dim3 cluster;  // in blocks
@@ -49,7 +49,7 @@ struct Launch {
   std::optional<uint64_t> seed;  // shuffles the order of blocks and warps; for the interpreter on one thread
   // Gives a number while nothing but this launch can change memory. Two are equal only if that was so all the
   // time between them.
-  std::function<std::optional<uint64_t>()> solitude;
+  std::function<std::optional<uint64_t>()> exclusive_epoch;
 
   const ir::Kernel& kernel() const { return program->kernel(); }
   device::BlockResources resources() const;
@@ -76,4 +76,4 @@ std::optional<Refusal> find_refusal(const Launch& launch, int64_t dynamic_shared
 // Why it will not start one with these clusters, if they have that `limit`.
 std::optional<std::string> find_cluster_refusal(const Launch& launch, uint64_t limit);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -6,29 +6,9 @@
 #include <vector>
 
 #include "sim/ir/opcode.h"
+#include "sim/ir/special.h"
 
 namespace softwarp::ir {
-
-// clang-format off
-enum class Special : uint8_t {
-  TidX, TidY, TidZ, NtidX, NtidY, NtidZ, CtaidX, CtaidY, CtaidZ, NctaidX, NctaidY, NctaidZ,
-  LaneId, WarpId, WarpsPerSm, SmId, SmCount, GridId,
-  LaneMaskEq, LaneMaskLe, LaneMaskLt, LaneMaskGe, LaneMaskGt,
-  Clock, ClockHigh, GlobalTimer, GlobalTimerHigh,
-  DynamicSharedSize, TotalSharedSize,
-  GridWorkspaceHigh, GridWorkspaceLow,  // where cooperative groups keep their grid barrier
-  GlobalThreadIndex,                    // the thread's index in the whole grid
-  FlatMemoryBase,                       // the address of the teaching ISA's word 0
-  FrameBase,                            // where the running function's local memory starts
-  ClusterIdX, ClusterIdY, ClusterIdZ, NclusterIdX, NclusterIdY, NclusterIdZ,
-  ClusterCtaidX, ClusterCtaidY, ClusterCtaidZ, ClusterNctaidX, ClusterNctaidY, ClusterNctaidZ,
-  ClusterCtaRank, ClusterNctaRank, IsExplicitCluster,
-};
-// clang-format on
-
-constexpr bool is_clock(Special special) {
-  return special >= Special::Clock && special <= Special::GlobalTimerHigh;
-}
 
 struct Operand {
   enum class Kind : uint8_t {
@@ -89,6 +69,11 @@ struct Instruction : Operation {
   std::string note = {};  // what a Trap or Invalid reports
 
   bool is_guarded() const { return !guard.is(Operand::Kind::None); }
+  // The register that a ReadSpecial reads.
+  Special special() const { return static_cast<Special>(sources[0].index); }
+  bool reads_clock() const {
+    return opcode == Opcode::ReadSpecial && info(special()).group == SpecialGroup::Clock;
+  }
 };
 
 }  // namespace softwarp::ir

@@ -13,6 +13,8 @@
 #include <span>
 #include <string_view>
 
+#include "support/enums.h"
+
 namespace softwarp::ir {
 
 enum class Element : uint8_t { None, B1, U4, S4, U8, S8, S32, E4M3, E5M2, F16, BF16, TF32, F32, F64 };
@@ -21,7 +23,10 @@ inline constexpr std::array<uint8_t, 14> kElementBits = {32, 1, 4, 4, 8, 8, 32, 
 
 constexpr unsigned bits_of(Element element) { return kElementBits[static_cast<size_t>(element)]; }
 
-constexpr bool is_float(Element element) { return element >= Element::E4M3; }
+constexpr bool is_float(Element element) {
+  return is_one_of(element, {Element::E4M3, Element::E5M2, Element::F16, Element::BF16, Element::TF32,
+                             Element::F32, Element::F64});
+}
 constexpr unsigned register_bits_of(Element element) { return std::max(bits_of(element), 32U); }
 constexpr unsigned elements_per_register(Element element) {
   return register_bits_of(element) >> std::countr_zero(bits_of(element));

@@ -12,7 +12,7 @@ namespace softwarp::ir {
 namespace {
 
 constexpr std::array kOpcodes = {
-#define OPCODE(name, unit, operands, forms) OpcodeInfo{Unit::unit, operands, forms},
+#define OPCODE(name, unit, traits, operands, forms) OpcodeInfo{#name, operands, forms},
 #include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 };
@@ -25,10 +25,10 @@ constexpr std::array kModifierSpellings = {
 
 struct Word {
   std::string_view pattern;
-  Target needs;
+  Features needs;
 
   explicit Word(std::string_view written) : pattern(written.substr(0, written.find('@'))) {
-    if (pattern != written) needs = target_named(written.substr(pattern.size() + 1));
+    if (pattern != written) needs.set(static_cast<size_t>(feature_named(written.substr(pattern.size() + 1))));
   }
 
   bool matches(std::string_view word) const {
@@ -52,7 +52,7 @@ struct Group {
 
 struct Form {
   Opcode opcode;
-  Target needs;
+  Features needs;
   std::vector<Group> groups;
 };
 
@@ -89,9 +89,9 @@ bool keeps_its_order(const Group* group) {
 }
 
 // Each word takes the first free group that lists it, but types and layouts keep their order. Gives the
-// target that the words need, or nothing if they do not fit the form.
-std::optional<Target> fit(const Form& form, std::span<const std::string_view> words) {
-  Target needs = form.needs;
+// features that the words need, or nothing if they do not fit the form.
+std::optional<Features> fit(const Form& form, std::span<const std::string_view> words) {
+  Features needs = form.needs;
   std::vector<const Group*> free;
   free.reserve(form.groups.size());
   for (const Group& group : form.groups) free.push_back(&group);
@@ -103,7 +103,7 @@ std::optional<Target> fit(const Form& form, std::span<const std::string_view> wo
              type_named(group->alternatives[0].pattern).has_value() == type_named(word).has_value();
     };
     if (keeps_its_order(*taken) && std::any_of(free.begin(), taken, is_skipped)) return std::nullopt;
-    if (const Target own = (*taken)->find(word)->needs; own.architecture > needs.architecture) needs = own;
+    needs |= (*taken)->find(word)->needs;
     free.erase(taken);
   }
   return std::ranges::all_of(free, &Group::optional) ? std::optional(needs) : std::nullopt;
@@ -137,17 +137,18 @@ const OpcodeInfo& info(Opcode opcode) { return kOpcodes[static_cast<size_t>(opco
 
 std::span<const OpcodeInfo> all_opcodes() { return kOpcodes; }
 
+std::string_view spelling_of(Modifier modifier) { return kModifierSpellings[static_cast<size_t>(modifier)]; }
+
 std::optional<Spelled> operation_spelled(std::string_view spelling) {
   const std::vector<std::string_view> words = split(spelling, '.');
   const auto suffixes = std::span(words).subspan(1);
   for (auto [form, end] = forms().equal_range(words[0]); form != end; ++form) {
-    const std::optional<Target> needs = fit(form->second, suffixes);
+    const std::optional<Features> needs = fit(form->second, suffixes);
     if (!needs) continue;
     Operation operation{form->second.opcode};
     for (const std::string_view word : suffixes) apply_word(word, operation);
     if (words[0] == "bar") operation.modifiers.set(Modifier::Aligned);
-    if (operation.opcode >= Opcode::Mma && operation.opcode <= Opcode::FragmentStore)
-      operation.matrix = matrix_form_of(words);
+    if (has(operation.opcode, Trait::MatrixShape)) operation.matrix = matrix_form_of(words);
     return Spelled{operation, *needs};
   }
   return std::nullopt;

@@ -1,4 +1,4 @@
-// Opcodes and modifiers, and the check of a spelling against the opcode table.
+// Modifiers and operations, and the check of a spelling against the opcode table.
 #pragma once
 
 #include <bitset>
@@ -9,15 +9,11 @@
 #include <string_view>
 
 #include "sim/ir/matrix.h"
+#include "sim/ir/target.h"
+#include "sim/ir/traits.h"
 #include "sim/ir/types.h"
 
 namespace softwarp::ir {
-
-enum class Opcode : uint8_t {
-#define OPCODE(name, unit, operands, forms) name,
-#include "sim/ir/table/opcodes.inc"
-#undef OPCODE
-};
 
 enum class Modifier : uint8_t {
 #define MODIFIER(name, spelling) name,
@@ -26,15 +22,13 @@ enum class Modifier : uint8_t {
   Count,
 };
 
-enum class Unit : uint8_t { Integer, Float, Special, Convert, Tensor, Memory, Sync, Control };
-
+// The text of a row of the opcode table.
 struct OpcodeInfo {
-  Unit unit;
-  std::string_view operands;
-  std::string_view forms;
+  std::string_view name, operands, forms;
 };
 const OpcodeInfo& info(Opcode opcode);
 std::span<const OpcodeInfo> all_opcodes();
+std::string_view spelling_of(Modifier modifier);
 
 class Modifiers {
  public:
@@ -68,23 +62,9 @@ struct Operation {
   bool operator==(const Operation&) const = default;
 };
 
-// Each lane of the warp must take part.
-inline bool needs_whole_warp(Opcode opcode) {
-  return (opcode >= Opcode::Mma && opcode <= Opcode::MoveMatrix) || opcode == Opcode::WgmmaCommit ||
-         opcode == Opcode::WgmmaWait;
-}
-
-// Its last source is a mask of the lanes that take part.
-inline bool is_collective(Opcode opcode) { return opcode >= Opcode::WarpSync && opcode <= Opcode::Elect; }
-
-// Its first source is an mbarrier's address.
-inline bool uses_mbarrier(Opcode opcode) {
-  return opcode == Opcode::CopyArrive || (opcode >= Opcode::MbarrierInit && opcode <= Opcode::MbarrierTest);
-}
-
 struct Spelled {
   Operation operation;
-  Target needs;
+  Features needs;
 };
 
 // Reads a spelling such as "ld.global.v2.f32". Nothing if no row of the table allows it.

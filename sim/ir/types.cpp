@@ -34,16 +34,9 @@ std::string_view name_of(Type type) { return kTypes[static_cast<size_t>(type)].n
 unsigned size_of(Type type) { return kTypes[static_cast<size_t>(type)].size; }
 
 Type integer_type(unsigned bytes, bool is_signed) {
-  return static_cast<Type>(static_cast<int>(is_signed ? Type::S8 : Type::U8) + std::countr_zero(bytes));
-}
-
-Target target_named(std::string_view name) {
-  const std::string_view digits = name.substr(0, name.find_first_not_of("0123456789"));
-  return {static_cast<int>(parse_integer(digits).value_or(0)), name.ends_with('a')};
-}
-
-std::string name_of(Target target) {
-  return text("{}{}", target.architecture, target.is_specific ? "a" : "");
+  constexpr std::array kSigned = {Type::S8, Type::S16, Type::S32, Type::S64};
+  constexpr std::array kUnsigned = {Type::U8, Type::U16, Type::U32, Type::U64};
+  return (is_signed ? kSigned : kUnsigned).at(std::countr_zero(bytes));
 }
 
 std::string describe(Dim3 value) { return text("({},{},{})", value.x, value.y, value.z); }

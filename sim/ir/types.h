@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/enums.h"
+
 namespace softwarp::ir {
 
 // clang-format off
@@ -17,13 +19,19 @@ enum class Type : uint8_t {
   F16, F16x2, BF16, BF16x2, TF32, E4M3x2, E5M2x2, F32, F64,
 };
 // clang-format on
+SOFTWARP_UNORDERED(Type);
 
 std::optional<Type> type_named(std::string_view name);
 std::string_view name_of(Type type);
 unsigned size_of(Type type);  // in bytes; 0 for a predicate
 
-constexpr bool is_signed(Type type) { return type >= Type::S8 && type <= Type::S16x2; }
-constexpr bool is_float(Type type) { return type >= Type::F16; }
+constexpr bool is_signed(Type type) {
+  return is_one_of(type, {Type::S8, Type::S16, Type::S32, Type::S64, Type::S16x2});
+}
+constexpr bool is_float(Type type) {
+  return is_one_of(type, {Type::F32, Type::F64, Type::F16, Type::F16x2, Type::BF16, Type::BF16x2, Type::TF32,
+                          Type::E4M3x2, Type::E5M2x2});
+}
 Type integer_type(unsigned bytes, bool is_signed);
 
 // What a register holds. Values of up to 32 bits share one class; their readers ignore the unused bits.
@@ -39,22 +47,6 @@ enum class Space : uint8_t {
   KernelParam,
   CallParam,  // a function's arguments and results; they live in the thread's local memory
 };
-
-// What PTX is written for: {80} is sm_80, and {90, true} is sm_90a, which no later device runs.
-struct Target {
-  int architecture = 0;
-  bool is_specific = false;
-
-  bool has(Target needed) const {
-    return needed.is_specific ? *this == needed : architecture >= needed.architecture;
-  }
-  bool runs_on(int device) const { return is_specific ? device == architecture : device >= architecture; }
-  bool operator==(const Target&) const = default;
-};
-
-// From and to the likes of "90a".
-Target target_named(std::string_view name);
-std::string name_of(Target target);
 
 struct Dim3 {
   uint32_t x = 1, y = 1, z = 1;

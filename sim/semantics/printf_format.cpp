@@ -7,7 +7,7 @@
 #include "support/bits.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 namespace {
 
 constexpr int64_t kWidestField = 1 << 20;
@@ -125,4 +125,4 @@ Formatted format_device_printf(const ThreadMemory& memory, uint64_t format, uint
   return Formatter(memory, memory.read_string(format), arguments).run();
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

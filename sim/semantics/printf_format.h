@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 // Memory at generic addresses, as one thread sees it.
 class ThreadMemory {
@@ -23,4 +23,4 @@ struct Formatted {
 // `arguments` points at the values, each aligned to its size after C's default promotions.
 Formatted format_device_printf(const ThreadMemory& memory, uint64_t format, uint64_t arguments);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

@@ -1,4 +1,7 @@
+// The host's floating-point modes.
 #pragma once
+
+#include <xmmintrin.h>
 
 #include <cfenv>
 
@@ -18,6 +21,20 @@ class DefaultFloatEnvironment {
 
  private:
   std::fenv_t saved_{};
+};
+
+// Changes the default rounding mode to an FE_* one for as long as it lives.
+template <int kMode>
+class RoundingMode {
+ public:
+  // Not fesetround, which would also set the slow x87 unit's.
+  RoundingMode() { _mm_setcsr(saved_ | kMode << 3); }
+  ~RoundingMode() { _mm_setcsr(saved_); }
+  RoundingMode(const RoundingMode&) = delete;
+  RoundingMode& operator=(const RoundingMode&) = delete;
+
+ private:
+  unsigned saved_ = _mm_getcsr();
 };
 
 }  // namespace softwarp

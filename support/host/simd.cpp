@@ -6,14 +6,12 @@
 #include "support/io.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp {
 
 SimdLevel host_simd_level() {
-#ifdef __x86_64__
   __builtin_cpu_init();  // we may run before the constructor that does this
   if (__builtin_cpu_supports("x86-64-v4")) return SimdLevel::Avx512;
   if (__builtin_cpu_supports("x86-64-v3")) return SimdLevel::Avx2;
-#endif
   return SimdLevel::Portable;
 }
 
@@ -26,4 +24,4 @@ SimdLevel preferred_simd_level() {
   throw InputError(text("SOFTWARP_SIMD must be portable, avx2 or avx512, not '{}'", wanted));
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp

@@ -35,8 +35,9 @@ TEST(Lessons, OnlyTheRealCornerTurnIsCoalesced) {
   const json launches = launches_of("corner_turning");
   const json& finding = launches.at(0)["findings"].at(0);
   EXPECT_EQ(finding["message"], "reads 32 sectors a request where 4 would do");
-  EXPECT_EQ(shell("grep -n 'tx picks the column' $SOURCE/examples/tutorial/corner_turning.cu | cut -d: -f1").out,
-            finding["line"].dump() + "\n");
+  EXPECT_EQ(
+      shell("grep -n 'tx picks the column' $SOURCE/examples/tutorial/corner_turning.cu | cut -d: -f1").out,
+      finding["line"].dump() + "\n");
   EXPECT_EQ(launches.at(1)["findings"].size(), 0);
 }
 
@@ -147,7 +148,7 @@ TEST(Profile, NamesAndSourceStayText) {
   const Finished finished =
       shell(R"(name='=cmd|"a",<b>.asm'; echo 'ADDI R1, R1, 1 # <script>alert(1)</script>' >"$name"; )"
             R"(softwarp kernel "$name" --csv p.csv --html r.html && cat p.csv r.html)");
-  EXPECT_THAT(finished.out, AllOf(HasSubstr(R"(,"'=cmd|""a"",<b>.asm",1,)"), HasSubstr("&#60;script&#62;"),
+  EXPECT_THAT(finished.out, AllOf(HasSubstr(R"(,"'=cmd|""a"",<b>.asm",1,)"), HasSubstr("&lt;script&gt;"),
                                   Not(HasSubstr("<script")), Not(HasSubstr("href=\"http"))))
       << finished.err;
 }
@@ -156,7 +157,7 @@ TEST(Profile, TheDocsDefineEveryMetric) {
   // The page writes a family's names once, with its choices in braces.
   const Finished finished = shell(
       "softwarp profile --csv p.csv $BUILD/benchmarks/vector_add >&2;"
-      "eval echo $(grep -oE '`[^` ]+__[^` ]+`' $SOURCE/docs/metrics.md | tr -d '`') | tr ' ' '\\n' "
+      "eval echo $(grep -oE '`[^` ]+__[^` ]+`' $SOURCE/docs/reference/metrics.md | tr -d '`') | tr ' ' '\\n' "
       ">defined;"
       "awk -F, 'NR > 1 { print $(NF - 2) }' p.csv | sort -u | grep -vxFf defined; grep -c softwarp__flop.sum "
       "defined");

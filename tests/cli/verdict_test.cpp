@@ -10,7 +10,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 void expect_failure(const std::string& command, const std::string& cause) {
-  const Finished finished = shell("PATH=$PROGRAMS/verdicts:$PATH; " + command);
+  const Finished finished = shell("PATH=$PROGRAMS:$PATH; " + command);
   EXPECT_EQ(finished.status, 1) << command;
   EXPECT_THAT(finished.err, HasSubstr(cause)) << command;
 }
@@ -26,8 +26,7 @@ TEST(Verdicts, CheckFailsWhenALibraryLackedSomething) {
 }
 
 TEST(Verdicts, CheckFailsWhenTheRuntimeCouldNotBeTakenOver) {
-  expect_failure("strip -o bare $PROGRAMS/two_copies; softwarp check sh -c './bare; true'",
-                 "-cudart shared");
+  expect_failure("strip -o bare $PROGRAMS/two_copies; softwarp check sh -c './bare; true'", "-cudart shared");
 }
 
 TEST(Verdicts, CheckFailsWhenItsRecordsWereLost) {
@@ -39,8 +38,7 @@ TEST(Verdicts, AKernelFilterThatMatchesNothingFails) {
 }
 
 TEST(Verdicts, ComparingNeedsAMetricInCommonInAnyLetterCase) {
-  const std::string profile =
-      "softwarp profile --json a.json $PROGRAMS/stack_limit_fixed >/dev/null 2>&1; ";
+  const std::string profile = "softwarp profile --json a.json $PROGRAMS/stack_limit_fixed >/dev/null 2>&1; ";
   const std::string compare = " >b.csv; softwarp compare a.json b.csv";
   expect_failure(profile + R"(printf 'Kernel Name,Colour\nstart,3\n')" + compare, "no metric in common");
   const Finished finished = shell(profile + R"(printf 'KERNEL NAME,duration\nstart,30 US\n')" + compare);
@@ -68,9 +66,8 @@ TEST(Verdicts, EachThreadThatFailsAnAssertionPrintsCudasMessage) {
 }
 
 TEST(Verdicts, RunningOutOfHostMemoryIsACudaErrorWithOneMessage) {
-  for (const std::string how :
-       {"interpreter $PROGRAMS/omissions kernel", "jit $PROGRAMS/omissions kernel",
-        "auto $PROGRAMS/omissions memset"}) {
+  for (const std::string how : {"interpreter $PROGRAMS/omissions kernel", "jit $PROGRAMS/omissions kernel",
+                                "auto $PROGRAMS/omissions memset"}) {
     const Finished finished = shell("ulimit -m 400000; softwarp run --engine " + how);
     EXPECT_EQ(finished.out, "cudaErrorLaunchFailure\n") << how;
     EXPECT_THAT(finished.err, testing::MatchesRegex("[^\n]*the host ran out of memory[^\n]*\n")) << how;

@@ -6,9 +6,9 @@
 
 #include "frontend/isa/assembler.h"
 #include "frontend/ptx/module.h"
-#include "sim/engine/program/module_variables.h"
 #include "sim/engine/grid/parallel_grid.h"
 #include "sim/engine/jit/jit.h"
+#include "sim/engine/program/module_variables.h"
 #include "sim/tools/profile/profiled_run.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -35,7 +35,7 @@ std::vector<int32_t> Machine::words(size_t count, size_t first) const {
 }
 
 Outcome Machine::run_isa(const std::string& source, ir::Dim3 grid, ir::Dim3 block) {
-  program = std::make_shared<exec::Program>(
+  program = std::make_shared<engine::Program>(
       isa::assemble({"test.asm", "test", kept_as_seed("isa", source)})[0].kernel, nullptr, simd);
   return run(grid, block);
 }
@@ -43,8 +43,8 @@ Outcome Machine::run_isa(const std::string& source, ir::Dim3 grid, ir::Dim3 bloc
 Outcome Machine::run_module(const std::string& module, ir::Dim3 grid, ir::Dim3 block) {
   const auto code = ptx::read_module(
       {kept_as_seed("ptx", ".version 9.0 .target " + target + " .address_size 64 " + module)});
-  exec::ModuleVariables variables(*code, space_);
-  program = std::make_shared<exec::Program>(
+  engine::ModuleVariables variables(*code, space_);
+  program = std::make_shared<engine::Program>(
       code->kernel("k"), [&](uint64_t id) { return variables.address_of(id, 0); }, simd);
   return run(grid, block);
 }
@@ -62,8 +62,8 @@ Outcome Machine::run_ptx(const std::string& body, ir::Dim3 grid, ir::Dim3 block,
 }
 
 Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
-  exec::HostServices services(space_, 0);
-  exec::Launch launch;
+  engine::HostServices services(space_, 0);
+  engine::Launch launch;
   launch.program = program;
   launch.device = &device_;
   launch.memory = &space_;
@@ -79,26 +79,25 @@ Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
     if (parameter.size == sizeof base_)
       std::memcpy(&launch.parameters[parameter.offset], &base_, sizeof base_);
   }
-  if (compiled && !timed && simd != exec::SimdLevel::Portable) {
+  if (compiled && !timed && simd != SimdLevel::Portable) {
     jit::Jit jit(
         {.is_eager = true, .simd = simd, .backend_path = BUILD_DIR "/lib/softwarp/libsoftwarp-jit.so"});
     const std::shared_ptr<jit::KernelEngine> engine = jit.engine_for(launch);
     EXPECT_NE(engine->code_of(0), nullptr);
     launch.engine = engine;
-    exec::ParallelGrid plain(launch, threads);
+    engine::ParallelGrid plain(launch, threads);
     plain.run_to_end(threads);
     return {plain.fault(), {}};
   }
   timeline = {};
-  tools::ProfiledRun profiled(launch, {threads, timed, simulation, &timeline, &gpu_});
+  profiler::ProfiledRun profiled(launch, {threads, timed, simulation, &timeline, &gpu_});
   profiled.execution().run_to_end(threads);
   return {profiled.execution().fault(), profiled.profile()};
 }
 
-std::vector<exec::SimdLevel> simd_levels() {
-  std::vector<exec::SimdLevel> levels = {exec::SimdLevel::Portable, exec::SimdLevel::Avx2,
-                                         exec::SimdLevel::Avx512};
-  std::erase_if(levels, [](exec::SimdLevel level) { return level > exec::host_simd_level(); });
+std::vector<SimdLevel> simd_levels() {
+  std::vector<SimdLevel> levels = {SimdLevel::Portable, SimdLevel::Avx2, SimdLevel::Avx512};
+  std::erase_if(levels, [](SimdLevel level) { return level > host_simd_level(); });
   return levels;
 }
 

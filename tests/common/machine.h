@@ -7,21 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "report/model/profile.h"
 #include "sim/engine/fault.h"
 #include "sim/engine/launch.h"
-#include "report/model/profile.h"
 #include "sim/timing/gpu/simulation.h"
 #include "sim/timing/toy/timeline.h"
 
 namespace softwarp::test {
 
 struct Outcome {
-  std::optional<exec::Fault> fault;
+  std::optional<engine::Fault> fault;
   report::LaunchProfile profile;
 
   uint64_t cycles() const { return static_cast<uint64_t>(profile.metrics["sm__cycles_elapsed.max"]); }
   std::string message() const { return fault ? fault->what() : ""; }
-  bool failed_with(exec::Fault::Kind kind) const { return fault && fault->kind() == kind; }
+  bool failed_with(engine::Fault::Kind kind) const { return fault && fault->kind() == kind; }
 };
 
 // A device with 2 MiB of zeroed global memory.
@@ -59,9 +59,9 @@ class Machine {
   unsigned threads = 1;
   timing::SimulationOptions simulation;
   double timeout_seconds = 60;
-  exec::SimdLevel simd = exec::host_simd_level();
+  SimdLevel simd = host_simd_level();
   timing::Timeline timeline;
-  std::shared_ptr<const exec::Program> program;  // the last one run
+  std::shared_ptr<const engine::Program> program;  // the last one run
 
  private:
   Outcome run(ir::Dim3 grid, ir::Dim3 block);
@@ -73,7 +73,7 @@ class Machine {
 };
 
 // The levels that this host can run.
-std::vector<exec::SimdLevel> simd_levels();
+std::vector<SimdLevel> simd_levels();
 std::string repeated(const std::string& code, int times);
 std::string kernel_source(const std::string& name);
 

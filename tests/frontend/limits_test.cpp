@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "support/text.h"
-#include "tests/fuzz/readers.h"
 #include "tests/common/machine.h"
+#include "tests/fuzz/readers.h"
 
 namespace softwarp::test {
 namespace {

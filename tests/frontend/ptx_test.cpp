@@ -1,9 +1,9 @@
 // PTX's syntax, declarations, calls and memory. Expected values follow the PTX ISA manual.
 #include <gmock/gmock.h>
 
-#include "sim/ir/passes/legalize.h"
 #include "frontend/ptx/module.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/ir/passes/legalize.h"
 #include "support/text.h"
 #include "tests/common/machine.h"
 
@@ -13,7 +13,7 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Kind = exec::Fault::Kind;
+using Kind = engine::Fault::Kind;
 
 // What `body` leaves in %r1.
 int32_t value_of(const std::string& body, const std::string& declarations = "") {
@@ -160,7 +160,7 @@ TEST(Ptx, AccessesOfEveryShapeReachTheRightBytes) {
       {"v4.u32", "{%r2, %r3, %r4, %r5}", 16},
       {"v2.u64", "{%d2, %d3}", 16}};
   constexpr uint32_t kOutput = 4096;
-  for (const exec::SimdLevel simd : simd_levels()) {
+  for (const SimdLevel simd : simd_levels()) {
     for (const auto& [type, registers, size] : types) {
       for (const Shape& shape : shapes) {
         Machine machine;
@@ -234,9 +234,9 @@ std::string without_marks(std::string_view form) {
 
 TEST(Ptx, EveryFormInTheTableHasAHandler) {
   const auto handler_of = [](const ir::Instruction& instruction) {
-    exec::Op op;
+    engine::Op op;
     op.instruction = &instruction;
-    exec::select_handlers(op, exec::SimdLevel::Portable);
+    engine::select_handlers(op, SimdLevel::Portable);
     return op.semantics;
   };
   for (const ir::OpcodeInfo& opcode : ir::all_opcodes()) {
@@ -251,7 +251,8 @@ TEST(Ptx, EveryFormInTheTableHasAHandler) {
             operation.opcode == ir::Opcode::Store && operation.space == ir::Space::KernelParam;
         if (stores_parameter || operation.opcode == ir::Opcode::CreatePolicy ||
             operation.type == ir::Type::B128 ||
-            (operation.opcode >= ir::Opcode::BulkPrefetch && operation.opcode <= ir::Opcode::RedAsync))
+            is_one_of(operation.opcode,
+                      {ir::Opcode::BulkPrefetch, ir::Opcode::StoreAsync, ir::Opcode::RedAsync}))
           continue;
         ir::Function function;
         function.code.push_back({operation,

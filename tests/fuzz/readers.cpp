@@ -9,14 +9,14 @@
 #include "frontend/binary/linkage.h"
 #include "frontend/isa/assembler.h"
 #include "frontend/ptx/module.h"
+#include "report/import/comparison.h"
+#include "report/model/json.h"
+#include "report/model/sweep.h"
+#include "report/text/changes.h"
+#include "report/text/occupancy.h"
 #include "sim/device/hierarchy.h"
 #include "sim/engine/grid/cluster.h"
 #include "sim/engine/program/module_variables.h"
-#include "report/text/changes.h"
-#include "report/model/json.h"
-#include "report/import/comparison.h"
-#include "report/text/occupancy.h"
-#include "report/model/sweep.h"
 #include "support/io.h"
 
 namespace softwarp::test {
@@ -27,13 +27,12 @@ void run_briefly(const std::shared_ptr<const ir::Kernel>& kernel, ir::Module* mo
   static const device::Profile kDevice = device::load_profile("h100");
   memory::AddressSpace memory(memory::AddressSpace::kPageSize);
   const uint64_t data = memory.allocate({.size = 4096}).value_or(memory::Allocation{}).address;
-  std::optional<exec::ModuleVariables> variables;
+  std::optional<engine::ModuleVariables> variables;
   if (module) variables.emplace(*module, memory);
-  exec::HostServices services(memory, 0);
-  exec::Launch launch;
-  launch.program = std::make_shared<exec::Program>(
-      kernel, [&](uint64_t id) { return variables ? variables->address_of(id, 0) : 0; },
-      exec::host_simd_level());
+  engine::HostServices services(memory, 0);
+  engine::Launch launch;
+  launch.program = std::make_shared<engine::Program>(
+      kernel, [&](uint64_t id) { return variables ? variables->address_of(id, 0) : 0; }, host_simd_level());
   launch.device = &kDevice;
   launch.memory = &memory;
   launch.services = &services;
@@ -44,12 +43,12 @@ void run_briefly(const std::shared_ptr<const ir::Kernel>& kernel, ir::Module* mo
   for (const ir::Parameter& parameter : kernel->parameters) {
     if (parameter.size == sizeof data) std::memcpy(&launch.parameters[parameter.offset], &data, sizeof data);
   }
-  if (exec::find_refusal(launch, kDevice.shared_per_block_optin - kernel->static_shared_size)) return;
-  exec::Cluster cluster(launch, nullptr);
+  if (engine::find_refusal(launch, kDevice.shared_per_block_optin - kernel->static_shared_size)) return;
+  engine::Cluster cluster(launch, nullptr);
   cluster.start(0, 0);
   int64_t budget = 500;
   cluster.run(budget);
-} catch (const exec::Fault&) {     // NOLINT(bugprone-empty-catch): the kernel's fault is not the reader's
+} catch (const engine::Fault&) {   // NOLINT(bugprone-empty-catch): the kernel's fault is not the reader's
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): nor is a variable too large for the device
 }
 
@@ -94,7 +93,7 @@ void read_device(std::string_view bytes) {
   device::read_profile("f.toml", device::to_toml(profile));
 }
 
-void compare_with(const report::Profile& profile, std::string_view measurements) {
+void compare_with(const report::ProgramProfile& profile, std::string_view measurements) {
   const report::Comparison comparison =
       report::compare(profile, report::read_measurements(measurements, "f.csv"), 0);
   report::to_text(comparison);
@@ -102,7 +101,7 @@ void compare_with(const report::Profile& profile, std::string_view measurements)
 }
 
 void read_measurements(std::string_view bytes) {
-  static const report::Profile kProfile = report::read_json(
+  static const report::ProgramProfile kProfile = report::read_json(
       R"json({"format": 1, "device": "a100", "launches": [{"kernel": "scale(float*, int)", "grid": [9, 1, 1], "block": [32, 4, 1],
           "metrics": {"gpu__time_duration.sum": 1500, "sm__cycles_elapsed.max": 3000, "dram__bytes_read.sum": 64}}]})json",
       "f.json");
@@ -110,7 +109,7 @@ void read_measurements(std::string_view bytes) {
 }
 
 void read_profile(std::string_view bytes) {
-  const report::Profile profile = report::read_json(normalize_text(bytes), "f.json");
+  const report::ProgramProfile profile = report::read_json(normalize_text(bytes), "f.json");
   report::describe_changes(profile, {profile.device});
   report::describe_changes(profile, profile);
   const report::Sweep sweep{

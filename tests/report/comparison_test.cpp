@@ -81,9 +81,9 @@ constexpr std::array kForms = {
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
-report::Profile profile_of(const std::vector<std::pair<std::string, double>>& times,
-                           double dram_percent = 0) {
-  report::Profile profile;
+report::ProgramProfile profile_of(const std::vector<std::pair<std::string, double>>& times,
+                                  double dram_percent = 0) {
+  report::ProgramProfile profile;
   for (const auto& [kernel, time] : times) {
     report::LaunchProfile& launch = profile.launches.emplace_back();
     launch.kernel = kernel;
@@ -147,10 +147,10 @@ TEST(Measurements, OtherFilesAreRefused) {
 }
 
 TEST(Comparison, MatchesByInstanceAndOrderAndListsTheRest) {
-  const report::Profile profile = profile_of({{"void f<2u, true>(int*)", 110},
-                                              {"void f<1u, true>(int*)", 180},
-                                              {"void f<2u, true>(int*)", 330},
-                                              {"alone()", 1}});
+  const report::ProgramProfile profile = profile_of({{"void f<2u, true>(int*)", 110},
+                                                     {"void f<1u, true>(int*)", 180},
+                                                     {"void f<2u, true>(int*)", 330},
+                                                     {"alone()", 1}});
   const report::Comparison comparison = compare(profile,
                                                 read("Kernel Name;Duration (ns)\nvoid f<(unsigned int)1, "
                                                      "(bool)1>(int *);200\nf<2, 1>;100\nf<2, 1>;300\ng;1\n"),
@@ -162,7 +162,7 @@ TEST(Comparison, MatchesByInstanceAndOrderAndListsTheRest) {
   EXPECT_NEAR(time.mean_error, 10.0 / 3, 1e-9);
   EXPECT_NEAR(time.mean_absolute_error, 10, 1e-9);
   EXPECT_NEAR(time.correlation.value_or(0), 0.9787, 1e-4);  // NumPy's corrcoef
-  EXPECT_THAT(to_html(comparison), testing::AllOf(HasSubstr("<circle"), HasSubstr("f&#60;1u")));
+  EXPECT_THAT(to_html(comparison), testing::AllOf(HasSubstr("<circle"), HasSubstr("f&lt;1u")));
 }
 
 TEST(Comparison, ASummaryMeetsTheMeanOfTheLaunches) {

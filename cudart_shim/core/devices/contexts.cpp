@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cudart_shim/core/platform.h"
-#include "cudart_shim/core/modules/registry.h"
-
 namespace softwarp::core {
 namespace {
 
@@ -33,7 +30,7 @@ void Contexts::destroy(Context context) {
 }
 
 bool Contexts::exists(Context context) {
-  if (is_primary(context)) return ordinal_of(context) < platform_.device_count();
+  if (is_primary(context)) return ordinal_of(context) < std::ssize(devices_);
   const std::scoped_lock lock(mutex_);
   return by_device_[ordinal_of(context)].created.contains(context);
 }
@@ -83,7 +80,7 @@ void Contexts::set_flags(Context context, unsigned flags) {
   check_flags(flags);
   const std::scoped_lock lock(mutex_);
   flags_of(context) = flags;
-  apply_flags(platform_.device(ordinal_of(context)));
+  apply_flags(devices_[ordinal_of(context)]);
 }
 
 void Contexts::apply_flags(Device& device) {
@@ -102,14 +99,9 @@ bool Contexts::has_others(Device& device, Context context) {
 
 // A kernel's failure has hit all of the device's contexts, so they all start afresh.
 void Contexts::end(Context context) {
-  Device& device = platform_.device(ordinal_of(context));
+  Device& device = devices_[ordinal_of(context)];
   device.drain();
-  if (!has_others(device, context) || device.failure() != Status::Ok) {
-    device.reset();
-  } else {
-    device.release_all_of(context);
-    if (is_primary(context)) Registry::instance().forget_device(device.ordinal(), Registry::Scope::Program);
-  }
+  on_end_(context, !has_others(device, context) || device.failure() != Status::Ok);
   apply_flags(device);
 }
 

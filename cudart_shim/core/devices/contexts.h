@@ -13,7 +13,9 @@ namespace softwarp::core {
 // therefore goes with the last of them. Thread-safe. All throw Error.
 class Contexts {
  public:
-  explicit Contexts(Platform& platform) : platform_(platform) {}
+  // Frees what a context that has ended owned, or with `resets_device`, all that is on its device.
+  using OnEnd = std::function<void(Context, bool resets_device)>;
+  Contexts(std::deque<Device>& devices, OnEnd on_end) : devices_(devices), on_end_(std::move(on_end)) {}
 
   Context create(Device& device, unsigned flags);
   void destroy(Context context);
@@ -45,7 +47,8 @@ class Contexts {
   void end(Context context);
   bool has_others(Device& device, Context context);
 
-  Platform& platform_;
+  std::deque<Device>& devices_;
+  OnEnd on_end_;
   std::recursive_mutex mutex_;
   std::map<int, State> by_device_;
 };

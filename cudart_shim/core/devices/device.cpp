@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "cudart_shim/core/tools/check_log.h"
+#include "cudart_shim/core/memory/managed_hints.h"
 #include "cudart_shim/core/memory/memory_reserve.h"
-#include "cudart_shim/core/platform.h"
-#include "cudart_shim/core/modules/registry.h"
+#include "cudart_shim/core/tools/tools.h"
 #include "support/host/memory.h"
 
 namespace softwarp::core {
@@ -16,11 +15,11 @@ bool is_unfinished(const TaskPtr& task) { return task && !task->is_done(); }
 
 }  // namespace
 
-Device::Device(Platform& platform, int ordinal)
-    : platform_(platform),
+Device::Device(int ordinal, const Shared& shared)
+    : shared_(shared),
       ordinal_(ordinal),
-      services_(platform.memory(), ordinal),
-      simulated_time_(platform.profile(), platform.memory()),
+      services_(shared.memory, ordinal),
+      simulated_time_(shared.profile, shared.memory),
       legacy_stream_(std::make_shared<Stream>(*this, Stream::Kind::Legacy)) {}
 
 std::shared_ptr<Stream> Device::per_thread_stream() {
@@ -38,8 +37,7 @@ std::vector<TaskPtr> Device::predecessors_in(const Stream* stream) {
   if (stream && stream->kind() == Stream::Kind::Blocking) return {stream->last_, legacy_stream_->last_};
   std::vector<TaskPtr> tasks;
   std::erase_if(busy_streams_, [&](const std::shared_ptr<Stream>& other) {
-    other->is_listed_as_busy_ =
-        is_unfinished(other->last_) || other->last_->end_ns() > platform_.scheduler().host_ns();
+    other->is_listed_as_busy_ = is_unfinished(other->last_) || other->last_->end_ns() > scheduler().host_ns();
     if (other->is_listed_as_busy_ && (!stream || other->kind() != Stream::Kind::NonBlocking))
       tasks.push_back(other->last_);
     return !other->is_listed_as_busy_;
@@ -62,7 +60,7 @@ void Device::submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_aft
     const std::scoped_lock lock(mutex_);
     std::vector<TaskPtr> predecessors = predecessors_in(&stream);
     if (also_after) predecessors.push_back(also_after);
-    platform_.scheduler().submit(task, predecessors);
+    scheduler().submit(task, predecessors);
     stream.last_ = task;
     if (!std::exchange(stream.is_listed_as_busy_, true)) {
       busy_streams_.push_back(stream.shared_from_this());
@@ -74,7 +72,7 @@ void Device::submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_aft
       earlier_milestone = std::exchange(stream.milestone_, task);
     }
   }
-  if (earlier_milestone && !Scheduler::on_own_thread()) platform_.scheduler().wait_for(*earlier_milestone);
+  if (earlier_milestone && !Scheduler::on_own_thread()) scheduler().wait_for(*earlier_milestone);
 }
 
 void Device::hold_back_until(const TaskPtr& task) {
@@ -108,10 +106,10 @@ void Device::drain() {
   if (!Scheduler::on_own_thread()) await(all_unfinished());
 }
 
-bool Device::drain_unless_stuck(std::chrono::seconds patience) {
+bool Device::drain_unless_stuck(std::chrono::seconds timeout) {
   if (Scheduler::on_own_thread()) return true;
   const bool has_drained = std::ranges::all_of(
-      all_unfinished(), [&](const TaskPtr& task) { return platform_.scheduler().wait_for(*task, patience); });
+      all_unfinished(), [&](const TaskPtr& task) { return scheduler().wait_for(*task, timeout); });
   services_.flush_output();
   return has_drained;
 }
@@ -119,8 +117,8 @@ bool Device::drain_unless_stuck(std::chrono::seconds patience) {
 void Device::await_without_flushing(const std::vector<TaskPtr>& tasks) {
   for (const TaskPtr& task : tasks) {
     if (!task) continue;
-    platform_.scheduler().wait_for(*task);
-    platform_.scheduler().note_seen(*task);
+    scheduler().wait_for(*task);
+    scheduler().note_seen(*task);
   }
 }
 
@@ -130,9 +128,9 @@ void Device::await(const std::vector<TaskPtr>& tasks) {
 }
 
 double Device::nanoseconds_between(const Task& from, const Task& to) const {
-  if (!platform_.settings().is_timed())
+  if (!settings().is_timed())
     return std::chrono::duration<double, std::nano>(to.end_time() - from.end_time()).count();
-  if (platform_.profile_log().has_unprofiled_launches())
+  if (tools().profile_log().has_unprofiled_launches())
     tell_user_once(
         "the times between events leave out the kernels that --kernel does not select, and library calls");
   return to.end_ns() - from.end_ns();
@@ -152,7 +150,7 @@ bool Device::fail(Status status) {
 // Managed memory may exceed the card's, as on Linux it may. Pinned memory cannot exceed the host's.
 memory::Allocation Device::allocate(memory::Allocation request) {
   const std::scoped_lock lock(mutex_);
-  const uint64_t left = platform_.profile().memory_bytes - used_memory_;
+  const uint64_t left = shared_.profile.memory_bytes - used_memory_;
   require(request.kind != memory::Kind::Device || request.size <= left, Status::OutOfMemory);
   if (request.kind == memory::Kind::Pinned) {
     claim_host_memory(request.size);
@@ -161,7 +159,7 @@ memory::Allocation Device::allocate(memory::Allocation request) {
   request.device = ordinal_;
   request.context = current_context();
   request.is_counted = true;
-  const auto allocation = platform_.memory().allocate(request);
+  const auto allocation = memory().allocate(request);
   if (!allocation) throw Error(Status::OutOfMemory);
   if (request.kind == memory::Kind::Device) used_memory_ += request.size;
   if (request.kind == memory::Kind::Pinned) pinned_memory_ += request.size;
@@ -170,25 +168,25 @@ memory::Allocation Device::allocate(memory::Allocation request) {
 
 bool Device::release(const memory::Allocation& allocation) {
   const std::scoped_lock lock(mutex_);
-  const std::optional<memory::Allocation> present = platform_.memory().find(allocation.address);
+  const std::optional<memory::Allocation> present = memory().find(allocation.address);
   if (!present || present->id != allocation.id) return false;
   if (allocation.kind == memory::Kind::Managed)
-    platform_.managed_hints().forget({allocation.address, allocation.address + allocation.size});
-  platform_.memory().release(allocation.address);
+    shared_.managed_hints.forget({allocation.address, allocation.address + allocation.size});
+  memory().release(allocation.address);
   if (allocation.is_counted && allocation.kind == memory::Kind::Device) used_memory_ -= allocation.size;
   if (allocation.kind == memory::Kind::Pinned) pinned_memory_ -= allocation.size;
   return true;
 }
 
 void Device::release_all_of(Context context) {
-  for (const memory::Allocation& allocation : platform_.memory().allocations()) {
+  for (const memory::Allocation& allocation : memory().allocations()) {
     if (allocation.context == context && !allocation.internal) release(allocation);
   }
 }
 
 void Device::take_memory(uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
-  require(bytes <= platform_.profile().memory_bytes - used_memory_, Status::OutOfMemory);
+  require(bytes <= shared_.profile.memory_bytes - used_memory_, Status::OutOfMemory);
   used_memory_ += bytes;
 }
 
@@ -199,7 +197,7 @@ void Device::return_memory(uint64_t bytes) {
 
 uint64_t Device::free_memory() const {
   const std::scoped_lock lock(mutex_);
-  return platform_.profile().memory_bytes - used_memory_;
+  return shared_.profile.memory_bytes - used_memory_;
 }
 
 void Device::set_option(int key, uint64_t value) {
@@ -214,31 +212,24 @@ uint64_t Device::option(int key, uint64_t otherwise) const {
 }
 
 bool Device::set_peer_access(int peer, bool enabled) {
-  return platform_.memory().set_access(memory::domain_of_device(peer), ordinal_, enabled);
+  return memory().set_access(memory::domain_of_device(peer), ordinal_, enabled);
 }
 
-void Device::reset() {
-  require(!Scheduler::on_own_thread(), Status::NotPermitted);
-  drain();
-  if (CheckLog* log = platform_.check_log()) log->report_leaks(ordinal_);
-
-  Registry::instance().forget_device(ordinal_);
+void Device::reset(const std::function<void()>& forget_objects) {
   services_.reset();
   texture_objects_.clear();
-  platform_.forget_objects_of(*this);
-  for (const memory::Allocation& allocation : platform_.memory().allocations()) {
+  forget_objects();
+  for (const memory::Allocation& allocation : memory().allocations()) {
     if (allocation.device == ordinal_ && !allocation.is_pooled) release(allocation);
   }
-  for (int peer = 0; peer < platform_.device_count(); ++peer) {
-    if (peer == ordinal_) continue;
-    set_peer_access(peer, false);
-    platform_.device(peer).set_peer_access(ordinal_, false);
+  for (Device& other : shared_.devices) {
+    if (&other == this) continue;
+    set_peer_access(other.ordinal(), false);
+    other.set_peer_access(ordinal_, false);
   }
 
   const std::scoped_lock lock(mutex_);
-
   options_.clear();
-
   synchronizes_transfers_ = false;
   failure_ = known_failure_ = Status::Ok;
 }

@@ -2,30 +2,55 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
-
 #include <thread>
 
-#include "cudart_shim/core/memory/array.h"
 #include "cudart_shim/core/devices/context_stack.h"
+#include "cudart_shim/core/memory/array.h"
+#include "cudart_shim/core/settings.h"
 #include "cudart_shim/core/tasks/simulated_time.h"
 #include "cudart_shim/core/tasks/stream.h"
 
 namespace softwarp::core {
 
-class Platform;
+class Captures;
+class ManagedHints;
+class Tools;
 
 class Device {
  public:
-  Device(Platform& platform, int ordinal);
+  // What the devices of one machine have in common.
+  struct Shared {
+    const Settings& settings;
+    const device::Profile& profile;
+    const device::Profile& isa_profile;  // the same, but an Intel device keeps its own SIMD width
+    memory::AddressSpace& memory;
+    Scheduler& scheduler;
+    Captures& captures;
+    ManagedHints& managed_hints;
+    Tools& tools;
+    std::deque<Device>& devices;
+  };
 
-  Platform& platform() const { return platform_; }
+  Device(int ordinal, const Shared& shared);
+
+  const Settings& settings() const { return shared_.settings; }
+  const device::Profile& profile_for(const ir::Kernel& kernel) const {
+    return kernel.word_addressed ? shared_.isa_profile : shared_.profile;
+  }
+  memory::AddressSpace& memory() const { return shared_.memory; }
+  Scheduler& scheduler() const { return shared_.scheduler; }
+  Captures& captures() const { return shared_.captures; }
+  Tools& tools() const { return shared_.tools; }
+  Device& peer(int ordinal) const { return shared_.devices.at(ordinal); }
+
   int ordinal() const { return ordinal_; }
   // The runtime holds on to the primary context for good.
   void note_use_by_runtime() { is_used_by_runtime_ = true; }
   bool is_used_by_runtime() const { return is_used_by_runtime_; }
-  exec::HostServices& services() { return services_; }
+  engine::HostServices& services() { return services_; }
   SimulatedTime& simulated_time() { return simulated_time_; }
   TextureObjects& texture_objects() { return texture_objects_; }
 
@@ -45,7 +70,7 @@ class Device {
   // Waits for all its work, whatever became of it.
   void drain();
   // Likewise, but false once no task or block has ended for that long.
-  bool drain_unless_stuck(std::chrono::seconds patience);
+  bool drain_unless_stuck(std::chrono::seconds timeout);
 
   // Of two markers that are done: in simulated time if launches are being timed, or else in the host's.
   double nanoseconds_between(const Task& from, const Task& to) const;
@@ -76,8 +101,9 @@ class Device {
   // False if it was so already.
   bool set_peer_access(int peer, bool enabled);
 
-  // Waits for its work, and then forgets everything that the program did to it, but for pools and mappings.
-  void reset();
+  // Forgets everything that the program did to an idle device, but for pools and mappings. `forget_objects`
+  // drops the streams, arrays and graphs that hold its memory.
+  void reset(const std::function<void()>& forget_objects);
 
  private:
   struct OwnStream {
@@ -91,10 +117,10 @@ class Device {
   void await_without_flushing(const std::vector<TaskPtr>& tasks);
   void report_failure();
 
-  Platform& platform_;
+  Shared shared_;
   int ordinal_;
   std::atomic<bool> is_used_by_runtime_ = false, synchronizes_transfers_ = false;
-  exec::HostServices services_;
+  engine::HostServices services_;
   SimulatedTime simulated_time_;
   TextureObjects texture_objects_{services_.textures()};
 

@@ -1,12 +1,12 @@
 #include "cudart_shim/core/graph/action.h"
 
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/tasks/launcher.h"
-#include "cudart_shim/core/platform.h"
 
 namespace softwarp::core {
 
 uint32_t& Condition::value() const {
-  return *reinterpret_cast<uint32_t*>(buffer->device().platform().memory().backing_of(buffer->address()));
+  return *reinterpret_cast<uint32_t*>(buffer->device().memory().backing_of(buffer->address()));
 }
 
 void replace_action(Action& action, Action replacement) {

@@ -70,8 +70,8 @@ void Captures::begin(Stream& stream, CaptureMode mode, std::shared_ptr<Graph> gr
   require(!find(stream), Status::IllegalState);
   if (graph) graph->check_dependencies(after);
   const bool owns_graph = !graph;
-  auto capture = std::make_shared<Capture>(
-      Capture{next_handle(), owns_graph ? Graph::create() : std::move(graph), owns_graph, &stream, mode});
+  auto capture = std::make_shared<Capture>(Capture{
+      next_handle(), owns_graph ? Graph::create(store_) : std::move(graph), owns_graph, &stream, mode});
   members_[&stream] = {stream.shared_from_this(), std::move(capture), std::move(after)};
   has_any_ = true;
 }

@@ -23,6 +23,8 @@ struct CaptureInfo {
 // All captures of the process. Thread-safe. All throw Error, and most errors invalidate the capture.
 class Captures {
  public:
+  explicit Captures(GraphStore& store) : store_(store) {}
+
   // Captures into a new graph if none is given.
   void begin(Stream& stream, CaptureMode mode, std::shared_ptr<Graph> graph = nullptr,
              std::vector<Dependency> after = {});
@@ -75,6 +77,7 @@ class Captures {
   Member* find_by_event(const Event& event);
   void remove(const std::shared_ptr<Capture>& capture);
 
+  GraphStore& store_;
   std::atomic<bool> has_any_ = false;  // so that programs without graphs take no lock
   std::mutex mutex_;
   std::map<const Stream*, Member> members_;

@@ -27,7 +27,7 @@ Label label_of(const AllocateMemory& allocation) {
 }
 
 Label label_of(const KernelCall& call) {
-  const exec::Launch& launch = call.launch;
+  const engine::Launch& launch = call.launch;
   return {demangle(launch.kernel().name), text("<<<{}, {}, {}>>>", ir::describe(launch.grid),
                                                ir::describe(launch.block), launch.dynamic_shared_size)};
 }

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/graph/graph_store.h"
-#include "cudart_shim/core/platform.h"
 #include "support/io.h"
 #include "support/text.h"
 
 namespace softwarp::core {
 namespace {
-
-GraphStore& store() { return Platform::instance().graphs(); }
 
 uint64_t levels_of(const Graph& graph) {
   uint64_t below = 0;
@@ -23,9 +21,10 @@ uint64_t levels_of(const Graph& graph) {
 
 }  // namespace
 
-std::shared_ptr<Graph> Graph::create() {
+std::shared_ptr<Graph> Graph::create(GraphStore& store) {
   auto graph = std::make_shared<Graph>();
-  graph->handle_ = store().graphs.add(graph);
+  graph->store_ = &store;
+  graph->handle_ = store.graphs.add(graph);
   return graph;
 }
 
@@ -33,18 +32,18 @@ std::shared_ptr<Graph> Graph::clone() const {
   if (has_memory_nodes() || has_branches())
     throw Error(Status::NotSupported,
                 "CUDA cannot clone or embed a graph that has allocation, free or conditional nodes");
-  std::shared_ptr<Graph> copy = create();
+  std::shared_ptr<Graph> copy = create(*store_);
   copy->retained = retained;
-  std::map<uint64_t, Node*> twins;
+  std::map<uint64_t, Node*> counterparts;
   for (const auto& [handle, node] : nodes_) {
-    Node twin{node->device, node->action, node->description};
-    for (const std::shared_ptr<Graph>& body : node->bodies) twin.bodies.push_back(body->clone());
-    twin.cloned_from = handle;
-    twins[handle] = &copy->add(std::move(twin), {});
+    Node counterpart{node->device, node->action, node->description};
+    for (const std::shared_ptr<Graph>& body : node->bodies) counterpart.bodies.push_back(body->clone());
+    counterpart.cloned_from = handle;
+    counterparts[handle] = &copy->add(std::move(counterpart), {});
   }
   for (const auto& [handle, node] : nodes_) {
     for (const Dependency& dependency : node->dependencies)
-      twins[handle]->dependencies.push_back({twins[dependency.node]->handle, dependency.data});
+      counterparts[handle]->dependencies.push_back({counterparts[dependency.node]->handle, dependency.data});
   }
   return copy;
 }
@@ -52,11 +51,11 @@ std::shared_ptr<Graph> Graph::clone() const {
 void Graph::destroy() {
   for (const auto& [handle, node] : std::exchange(nodes_, {})) {
     for (const std::shared_ptr<Graph>& body : node->bodies) body->destroy();
-    store().nodes.remove(handle);
+    store_->nodes.remove(handle);
   }
   retained.clear();
   allocations_ = {};
-  store().graphs.remove(handle_);
+  store_->graphs.remove(handle_);
 }
 
 Node& Graph::node(uint64_t handle) const {
@@ -75,7 +74,7 @@ Node& Graph::add(Node node, std::vector<Dependency> dependencies) {
   check_dependencies(dependencies);
   for (const std::shared_ptr<Graph>& body : node.bodies) check_nesting_of(*body);
   const auto added = std::make_shared<Node>(std::move(node));
-  added->handle = store().nodes.add(added);
+  added->handle = store_->nodes.add(added);
   added->graph = this;
   added->dependencies = std::move(dependencies);
   for (const std::shared_ptr<Graph>& body : added->bodies) body->parent_ = this;
@@ -107,7 +106,7 @@ void Graph::remove(const Node& node) {
     std::erase_if(other->dependencies,
                   [&](const Dependency& dependency) { return dependency.node == handle; });
   nodes_.erase(handle);
-  store().nodes.remove(handle);
+  store_->nodes.remove(handle);
 }
 
 void Graph::replace_body(Node& node, std::shared_ptr<Graph> body) {
@@ -164,12 +163,12 @@ AllocateMemory Graph::plan_allocation(Device& device, uint64_t size, memory::Rig
   require_outermost();
   const memory::Domain domain = memory::fixed_domain(rights);
   const BufferPtr spare = allocations_.find_spare(device, size, domain, dependencies);
-  return {spare ? spare : store().memory.create(device, size, domain), size};
+  return {spare ? spare : store_->memory.create(device, size, domain), size};
 }
 
 FreeMemory Graph::plan_free(uint64_t address) const {
   require_outermost();
-  const BufferPtr buffer = store().memory.find(address);
+  const BufferPtr buffer = store_->memory.find(address);
   if (!buffer)
     throw Error(Status::InvalidValue,
                 text("a graph can free only what a graph allocates, and not {:#x}", address));

@@ -24,13 +24,15 @@ struct Node {
   std::vector<void*> list = {};  // what the program was last pointed to: the arguments, or the bodies
 };
 
+struct GraphStore;
+
 class Graph {
  public:
   using Nodes =
       std::map<uint64_t, std::shared_ptr<Node>>;  // by handle, and so in the order of their creation
 
   // The graph and its nodes have handles until `destroy`.
-  static std::shared_ptr<Graph> create();
+  static std::shared_ptr<Graph> create(GraphStore& store);
   std::shared_ptr<Graph> clone() const;
   void destroy();
 
@@ -81,6 +83,7 @@ class Graph {
   void require_removable() const;
   void require_outermost() const;
 
+  GraphStore* store_ = nullptr;
   uint64_t handle_ = 0;
   const Graph* parent_ = nullptr;
   Nodes nodes_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/graph/graph_store.h"
-#include "cudart_shim/core/platform.h"
 
 namespace softwarp::core {
 namespace {
@@ -14,11 +14,11 @@ class Submission {
   explicit Submission(Scheduler& scheduler) : scheduler_(&scheduler) {}
 
   // Returns the tasks that end last.
-  std::vector<TaskPtr> submit(const Plan& plan, const std::vector<TaskPtr>& start) const {
+  std::vector<TaskPtr> submit(const FrozenGraph& plan, const std::vector<TaskPtr>& start) const {
     std::vector<TaskPtr> tasks;
     std::vector<TaskPtr> last;
     tasks.reserve(plan.steps.size());
-    for (const Plan::Step& step : plan.steps) {
+    for (const FrozenGraph::Step& step : plan.steps) {
       std::vector<TaskPtr> after = step.after.empty() ? start : std::vector<TaskPtr>();
       for (const uint32_t earlier : step.after) after.push_back(tasks[earlier]);
 
@@ -38,7 +38,7 @@ class Submission {
   TaskPtr mark(const std::vector<TaskPtr>& after) const { return start(std::make_shared<Task>(), after); }
 
   template <class Kind>
-  TaskPtr submit(const Plan::Step& step, const Kind& action, std::vector<TaskPtr>& after) const {
+  TaskPtr submit(const FrozenGraph::Step& step, const Kind& action, std::vector<TaskPtr>& after) const {
     if constexpr (std::is_constructible_v<Work, Kind>) {
       return start(make_task(*step.device, action), after);
     } else {
@@ -46,33 +46,37 @@ class Submission {
     }
   }
 
-  TaskPtr submit(const Plan::Step& step, const RunChild& /*child*/, std::vector<TaskPtr>& after) const {
+  TaskPtr submit(const FrozenGraph::Step& step, const RunChild& /*child*/,
+                 std::vector<TaskPtr>& after) const {
     return mark(submit(step.bodies[0], after));
   }
 
-  TaskPtr submit(const Plan::Step& /*step*/, const RecordEvent& record, std::vector<TaskPtr>& after) const {
+  TaskPtr submit(const FrozenGraph::Step& /*step*/, const RecordEvent& record,
+                 std::vector<TaskPtr>& after) const {
     TaskPtr marker = mark(after);
     record.event->set_marker(marker);
     return marker;
   }
 
-  TaskPtr submit(const Plan::Step& /*step*/, const AwaitEvent& wait, std::vector<TaskPtr>& after) const {
+  TaskPtr submit(const FrozenGraph::Step& /*step*/, const AwaitEvent& wait,
+                 std::vector<TaskPtr>& after) const {
     after.push_back(wait.event->marker());
     return mark(after);
   }
 
   // Which body runs is known only when the step's turn comes, so its end is submitted only then.
-  TaskPtr submit(const Plan::Step& step, const Branch& /*branch*/, std::vector<TaskPtr>& after) const {
+  TaskPtr submit(const FrozenGraph::Step& step, const Branch& /*branch*/, std::vector<TaskPtr>& after) const {
     TaskPtr end = std::make_shared<Task>();
     decide_after(step, after, end);
     return end;
   }
 
-  void decide_after(const Plan::Step& step, const std::vector<TaskPtr>& after, const TaskPtr& end) const {
+  void decide_after(const FrozenGraph::Step& step, const std::vector<TaskPtr>& after,
+                    const TaskPtr& end) const {
     start(make_task(Task::Runner::Workers, [self = *this, &step, end] { self.decide(step, end); }), after);
   }
 
-  void decide(const Plan::Step& step, const TaskPtr& end) const {
+  void decide(const FrozenGraph::Step& step, const TaskPtr& end) const {
     const auto& branch = std::get<Branch>(step.action);
     const uint32_t value = branch.condition.value();
     const uint32_t body = branch.kind == Branch::Kind::Switch ? value : static_cast<uint32_t>(value == 0);
@@ -88,14 +92,14 @@ class Submission {
   Scheduler* scheduler_;
 };
 
-void collect(const Plan& plan, std::vector<GraphMemory::Change>& changes,
+void collect(const FrozenGraph& plan, std::vector<GraphMemory::Change>& changes,
              std::vector<const Condition*>& conditions) {
   for (const Condition& condition : plan.conditions) conditions.push_back(&condition);
-  for (const Plan::Step& step : plan.steps) {
+  for (const FrozenGraph::Step& step : plan.steps) {
     if (const auto* allocation = std::get_if<AllocateMemory>(&step.action))
       changes.push_back({allocation->buffer, true});
     if (const auto* free = std::get_if<FreeMemory>(&step.action)) changes.push_back({free->buffer, false});
-    for (const Plan& body : step.bodies) collect(body, changes, conditions);
+    for (const FrozenGraph& body : step.bodies) collect(body, changes, conditions);
   }
 }
 
@@ -110,7 +114,7 @@ void as_invalid_value(Change change) {
 }
 
 // What those calls refuse, beyond what an update of the whole graph does.
-void check_single_change(const Plan::Step& step, const Action& action) {
+void check_single_change(const FrozenGraph::Step& step, const Action& action) {
   const auto* fill = std::get_if<Fill>(&action);
   const auto* copy = std::get_if<Copy>(&action);
   if ((fill && fill->extent.is_empty()) || (copy && copy->extent.is_empty()))
@@ -130,25 +134,25 @@ std::shared_ptr<GraphExec> GraphExec::instantiate(Graph& graph, bool frees_on_la
   auto exec = std::make_shared<GraphExec>();
   exec->frees_on_launch_ = frees_on_launch;
   exec->flags_ = flags;
-  exec->plan_ = std::make_shared<Plan>(Plan::of(graph));
+  exec->plan_ = std::make_shared<FrozenGraph>(FrozenGraph::of(graph));
   graph.instance = exec;
   return exec;
 }
 
 bool GraphExec::uses(const Device& device) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::count(plan_->steps, &device, &Plan::Step::device) > 0;
+  return std::ranges::count(plan_->steps, &device, &FrozenGraph::Step::device) > 0;
 }
 
-void GraphExec::launch(Stream& stream) {
-  Platform& platform = stream.device().platform();
-  platform.graphs().captures.forbid_in(stream, "launching a graph");
+void GraphExec::launch(Stream& stream, GraphMemory& memory) {
+  Scheduler& scheduler = stream.device().scheduler();
+  stream.device().captures().forbid_in(stream, "launching a graph");
   const std::scoped_lock lock(mutex_);
   std::vector<GraphMemory::Change> changes;
   std::vector<const Condition*> conditions;
   collect(*plan_, changes, conditions);
   const TaskPtr end = make_task(Task::Runner::Workers, [plan = plan_] {});
-  if (!changes.empty()) platform.graphs().memory.launch(changes, frees_on_launch_, stream, end);
+  if (!changes.empty()) memory.launch(changes, frees_on_launch_, stream, end);
 
   TaskPtr start = stream.mark(last_launch_);
   if (!conditions.empty()) {
@@ -156,9 +160,9 @@ void GraphExec::launch(Stream& stream) {
       for (const Condition* condition : conditions)
         condition->value() = condition->value_at_launch.value_or(condition->value());
     });
-    platform.scheduler().submit(reset, {std::exchange(start, reset)});
+    scheduler.submit(reset, {std::exchange(start, reset)});
   }
-  platform.scheduler().submit(end, Submission(platform.scheduler()).submit(*plan_, {start}));
+  scheduler.submit(end, Submission(scheduler).submit(*plan_, {start}));
   // The stream's queue is finite, and a large graph takes the room of many launches.
   constexpr size_t kStepsPerLaunch = 32;
   last_launch_ = end;
@@ -166,26 +170,26 @@ void GraphExec::launch(Stream& stream) {
 }
 
 void GraphExec::update(const Graph& graph) {
-  Plan plan = Plan::of(graph);
+  FrozenGraph plan = FrozenGraph::of(graph);
   const std::scoped_lock lock(mutex_);
   plan.succeed(*plan_);
-  plan_ = std::make_shared<Plan>(std::move(plan));
+  plan_ = std::make_shared<FrozenGraph>(std::move(plan));
 }
 
-Plan::Step& GraphExec::step_for(uint64_t node) {
-  Plan::Step* step = plan_->find(node);
+FrozenGraph::Step& GraphExec::step_for(uint64_t node) {
+  FrozenGraph::Step* step = plan_->find(node);
   require(step != nullptr);
   return *step;
 }
 
-Plan::Step& GraphExec::step_to_change(uint64_t node) {
-  if (plan_.use_count() > 1) plan_ = std::make_shared<Plan>(*plan_);
+FrozenGraph::Step& GraphExec::step_to_change(uint64_t node) {
+  if (plan_.use_count() > 1) plan_ = std::make_shared<FrozenGraph>(*plan_);
   return step_for(node);
 }
 
 void GraphExec::set_action(uint64_t node, Action action) {
   const std::scoped_lock lock(mutex_);
-  Plan::Step& step = step_to_change(node);
+  FrozenGraph::Step& step = step_to_change(node);
   as_invalid_value([&] { check_change(step.action, action, node); });
   check_single_change(step, action);
   replace_action(step.action, std::move(action));
@@ -193,10 +197,10 @@ void GraphExec::set_action(uint64_t node, Action action) {
 
 void GraphExec::set_child(uint64_t node, const Graph& child) {
   const std::scoped_lock lock(mutex_);
-  Plan::Step& step = step_to_change(node);
+  FrozenGraph::Step& step = step_to_change(node);
   require(is_one_of<RunChild>(step.action));
   as_invalid_value([&] {
-    Plan plan = Plan::of(child);
+    FrozenGraph plan = FrozenGraph::of(child);
     plan.succeed(step.bodies[0]);
     step.bodies[0] = std::move(plan);
   });
@@ -204,14 +208,14 @@ void GraphExec::set_child(uint64_t node, const Graph& child) {
 
 void GraphExec::set_enabled(uint64_t node, bool is_enabled) {
   const std::scoped_lock lock(mutex_);
-  Plan::Step& step = step_to_change(node);
+  FrozenGraph::Step& step = step_to_change(node);
   require(is_one_of<KernelCall, Copy, Fill>(step.action));
   step.is_enabled = is_enabled;
 }
 
 bool GraphExec::is_enabled(uint64_t node) {
   const std::scoped_lock lock(mutex_);
-  const Plan::Step& step = step_for(node);
+  const FrozenGraph::Step& step = step_for(node);
   require(is_one_of<KernelCall, Copy, Fill>(step.action));
   return step.is_enabled;
 }

@@ -3,7 +3,8 @@
 
 #include <mutex>
 
-#include "cudart_shim/core/graph/plan.h"
+#include "cudart_shim/core/graph/frozen_graph.h"
+#include "cudart_shim/core/graph/graph_memory.h"
 
 namespace softwarp::core {
 
@@ -18,7 +19,7 @@ class GraphExec {
 
   bool uses(const Device& device) const;
 
-  void launch(Stream& stream);
+  void launch(Stream& stream, GraphMemory& memory);
   void update(const Graph& graph);
   void set_action(uint64_t node, Action action);
   void set_child(uint64_t node, const Graph& child);
@@ -26,13 +27,13 @@ class GraphExec {
   bool is_enabled(uint64_t node);
 
  private:
-  Plan::Step& step_for(uint64_t node);
-  Plan::Step& step_to_change(uint64_t node);
+  FrozenGraph::Step& step_for(uint64_t node);
+  FrozenGraph::Step& step_to_change(uint64_t node);
 
   bool frees_on_launch_ = false;
   uint64_t flags_ = 0;
   mutable std::mutex mutex_;
-  std::shared_ptr<Plan> plan_;  // shared with the launches under way
+  std::shared_ptr<FrozenGraph> plan_;  // shared with the launches under way
   TaskPtr last_launch_;
 };
 

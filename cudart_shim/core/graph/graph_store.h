@@ -9,12 +9,14 @@
 namespace softwarp::core {
 
 struct GraphStore {
+  explicit GraphStore(Scheduler& scheduler) : user_objects(scheduler) {}
+
   HandleTable<Graph> graphs{Status::InvalidValue};
   HandleTable<Node> nodes{Status::InvalidValue};
   HandleTable<GraphExec> instances{Status::InvalidValue};
   GraphMemory memory;
   UserObjects user_objects;
-  Captures captures;
+  Captures captures{*this};
 };
 
 }  // namespace softwarp::core

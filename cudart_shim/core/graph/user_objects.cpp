@@ -1,6 +1,6 @@
 #include "cudart_shim/core/graph/user_objects.h"
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/handle_table.h"
 
 namespace softwarp::core {
 
@@ -12,7 +12,7 @@ uint64_t UserObjects::create(const HostCall& destructor, uint64_t references) {
       const std::scoped_lock lock(mutex_);
       entries_.erase(handle);
     };
-    Platform::instance().scheduler().submit(make_task(Task::Runner::HostThread, finish), {});
+    scheduler_.submit(make_task(Task::Runner::HostThread, finish), {});
   });
   const std::scoped_lock lock(mutex_);
   entries_[handle] = {object, object, references};

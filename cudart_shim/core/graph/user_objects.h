@@ -12,6 +12,8 @@ namespace softwarp::core {
 // or launch holds the object. Thread-safe. All throw Error.
 class UserObjects {
  public:
+  explicit UserObjects(Scheduler& scheduler) : scheduler_(scheduler) {}
+
   uint64_t create(const HostCall& destructor, uint64_t references);
   std::shared_ptr<void> share(uint64_t handle);
   // These count the program's own references.
@@ -25,6 +27,7 @@ class UserObjects {
     uint64_t references = 0;
   };
 
+  Scheduler& scheduler_;
   std::mutex mutex_;
   std::map<uint64_t, Entry> entries_;
 };

@@ -6,8 +6,8 @@
 
 #include "cudart_shim/core/blob.h"
 #include "cudart_shim/core/memory/device_buffer.h"
-#include "cudart_shim/core/tasks/scheduler.h"
 #include "cudart_shim/core/memory/transfer.h"
+#include "cudart_shim/core/tasks/scheduler.h"
 #include "sim/memory/texture.h"
 
 namespace softwarp::core {

@@ -1,6 +1,6 @@
 #include "cudart_shim/core/memory/device_buffer.h"
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/devices/device.h"
 
 namespace softwarp::core {
 
@@ -10,7 +10,7 @@ DeviceBuffer::DeviceBuffer(Device& device, const memory::Allocation& request)
   if (request.address == 0) {
     allocation_ = device.allocate(allocation_);
   } else {
-    require(device.platform().memory().make_internal(request.address));
+    require(device.memory().make_internal(request.address));
   }
 }
 

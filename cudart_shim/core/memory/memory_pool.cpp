@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/devices/device.h"
 
 namespace softwarp::core {
 
@@ -21,9 +21,9 @@ MemoryPool::MemoryPool(Device& device, memory::Kind kind, uint64_t limit)
     : device_(device),
       kind_(kind),
       limit_(limit),
-      domain_(device.platform().memory().add_domain(first_rights(device, kind))) {}
+      domain_(device.memory().add_domain(first_rights(device, kind))) {}
 
-MemoryPool::~MemoryPool() { device_.platform().memory().remove_domain(domain_); }
+MemoryPool::~MemoryPool() { device_.memory().remove_domain(domain_); }
 
 BufferPtr MemoryPool::try_allocate(uint64_t size, Stream& stream) {
   std::unique_lock lock(mutex_);
@@ -44,7 +44,7 @@ BufferPtr MemoryPool::try_allocate(uint64_t size, Stream& stream) {
   state_.used.add(size);
   most_used_ = std::max(most_used_, state_.used.current);
   lock.unlock();
-  if (memory::Watcher* watcher = device_.platform().memory().watcher()) {
+  if (memory::Watcher* watcher = device_.memory().watcher()) {
     const auto tell = [watcher,
                        allocation = memory::Allocation{buffer->address(), size, kind_, device_.ordinal()}] {
       watcher->on_allocate(allocation, memory::Watcher::Source::Pool);
@@ -72,7 +72,7 @@ BufferPtr MemoryPool::allocate(uint64_t size, Stream& stream) {
 
 void MemoryPool::release(BufferPtr buffer, Stream* stream) {
   const uint64_t size = buffer->size();
-  if (memory::Watcher* watcher = device_.platform().memory().watcher()) {
+  if (memory::Watcher* watcher = device_.memory().watcher()) {
     const auto tell = [watcher, address = buffer->address(), size] { watcher->on_release(address, size); };
     stream ? stream->run_later(tell) : tell();
   }

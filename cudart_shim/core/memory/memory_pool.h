@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
-#include "cudart_shim/core/memory/device_buffer.h"
 #include "cudart_shim/core/handle_table.h"
+#include "cudart_shim/core/memory/device_buffer.h"
 #include "cudart_shim/core/tasks/stream.h"
 
 namespace softwarp::core {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/error.h"
 #include "sim/memory/protection.h"
 #include "sim/memory/zeroing.h"
 #include "support/host/memory.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/error.h"
 #include "frontend/binary/elf_file.h"
 #include "frontend/binary/embedded_ptx.h"
 #include "frontend/binary/ptxas.h"
@@ -29,10 +29,9 @@ std::string explain_missing_ptx(const Entries& entries, const device::Profile& d
         device.architecture);
   }
   return text(
-      "the program's PTX is for sm_{}{}, which {} (sm_{}) cannot run; choose another --device, or rebuild "
+      "the program's PTX is for sm_{}, which {} (sm_{}) cannot run; choose another --device, or rebuild "
       "with `nvcc -arch=sm_{}`",
-      ptx->architecture, ptx->architecture_specific ? "a" : "", device.name, device.architecture,
-      device.architecture);
+      ptx->target.name(), device.name, device.architecture, device.architecture);
 }
 
 }  // namespace
@@ -50,8 +49,7 @@ std::string Image::code_at(const void* start) try {
   throw Error(Status::InvalidPtx, error.what());
 }
 
-std::vector<std::string> Image::ptx_in(std::string_view code) try {
-  const device::Profile& device = Platform::instance().profile();
+std::vector<std::string> Image::ptx_in(std::string_view code, const device::Profile& device) try {
   std::vector<std::string> texts = binary::find_ptx(code, device.architecture);
   if (!texts.empty()) return texts;
   throw Error(Status::NoKernelImage,
@@ -73,9 +71,10 @@ Image::~Image() {
   if (variables_) variables_->release();
 }
 
-std::shared_ptr<const ir::Kernel> Image::kernel(const std::string& name) {
+std::shared_ptr<const ir::Kernel> Image::kernel(const LoadTarget& target, const std::string& name) {
+  const std::scoped_lock lock(mutex_);
   const auto both = std::make_shared<std::pair<std::shared_ptr<Image>, std::shared_ptr<const ir::Kernel>>>(
-      shared_from_this(), module().kernel(name));
+      shared_from_this(), module(target).kernel(name));
   return {both, both->second.get()};
 }
 
@@ -94,20 +93,20 @@ bool Image::suits(int architecture) const {
   }
 }
 
-void Image::require_target_to_suit() {
-  const device::Profile& device = Platform::instance().profile();
-  for (const ir::Target& target : module().targets()) {
-    if (target.runs_on(device.architecture)) continue;
+void Image::require_target_to_suit(const LoadTarget& target) {
+  const device::Profile& device = target.device;
+  const std::scoped_lock lock(mutex_);
+  for (const ir::Target& own : module(target).targets()) {
+    if (own.runs_on(device.architecture)) continue;
     throw Error(Status::InvalidPtx,
                 text("the PTX has the .target sm_{}, which {} (sm_{}) cannot run; choose a --device that can "
                      "(`softwarp devices` lists them)",
-                     ir::name_of(target), device.name, device.architecture));
+                     own.name(), device.name, device.architecture));
   }
 }
 
-std::vector<std::string> Image::ptx_texts() const {
-  if (!own_) return ptx_in(code_);
-  const device::Profile& device = Platform::instance().profile();
+std::vector<std::string> Image::ptx_texts(const device::Profile& device) const {
+  if (!own_) return ptx_in(code_, device);
   std::vector<std::string> texts;
   for (const void* fatbin : fatbins())
     std::ranges::move(binary::find_ptx(binary::fatbin_at(fatbin), device.architecture),
@@ -116,29 +115,52 @@ std::vector<std::string> Image::ptx_texts() const {
   return texts;
 }
 
-ir::Module& Image::module() {
-  if (!module_) module_ = ptx::read_module(ptx_texts());
+ir::Module& Image::module(const LoadTarget& target) {
+  if (!module_) module_ = ptx::read_module(ptx_texts(target.device));
   return *module_;
 }
 
-exec::ModuleVariables& Image::variables() {
-  if (!variables_)
-    variables_ = std::make_unique<exec::ModuleVariables>(module(), Platform::instance().memory());
+engine::ModuleVariables& Image::variables(const LoadTarget& target) {
+  if (!variables_) variables_ = std::make_unique<engine::ModuleVariables>(module(target), target.memory);
   return *variables_;
 }
 
-binary::KernelResources Image::resources_in_cubin(const std::string& kernel) {
+std::vector<std::string> Image::kernel_names(const LoadTarget& target) {
+  const std::scoped_lock lock(mutex_);
+  return module(target).kernel_names();
+}
+
+uint64_t Image::constant_bytes(const LoadTarget& target) {
+  const std::scoped_lock lock(mutex_);
+  return module(target).constant_bytes();
+}
+
+std::optional<DeviceVariable> Image::find_variable(const LoadTarget& target, const std::string& name,
+                                                   int ordinal) {
+  const std::scoped_lock lock(mutex_);
+  const std::optional<uint64_t> id = module(target).find_variable(name);
+  if (!id) return std::nullopt;
+  return DeviceVariable{variables(target).address_of(*id, ordinal), module(target).variable(*id).size};
+}
+
+uint64_t Image::address_of(const LoadTarget& target, uint64_t variable, int ordinal) {
+  const std::scoped_lock lock(mutex_);
+  return variables(target).address_of(variable, ordinal);
+}
+
+binary::KernelResources Image::resources_in_cubin(const device::Profile& device, const std::string& kernel) {
+  const std::scoped_lock lock(mutex_);
   if (!own_ && !binary::ElfFile::is_elf(code_)) return {};
   if (!own_ && !resources_) resources_ = binary::read_kernel_resources(code_);
   if (!resources_) {
     // A cubin runs on later minor versions of its own major one.
-    const int architecture = Platform::instance().profile().architecture;
+    const int architecture = device.architecture;
     const Entries entries = entries_at(own_);
     const FatbinEntry* best = nullptr;
     for (const FatbinEntry& entry : entries) {
-      const bool runs = entry.kind == FatbinEntry::Kind::Cubin && entry.runs_on(architecture) &&
-                        entry.architecture / 10 == architecture / 10;
-      if (runs && (!best || entry.architecture > best->architecture)) best = &entry;
+      const bool runs = entry.kind == FatbinEntry::Kind::Cubin && entry.target.runs_on(architecture) &&
+                        entry.target.architecture() / 10 == architecture / 10;
+      if (runs && (!best || entry.target.architecture() > best->target.architecture())) best = &entry;
     }
     resources_.emplace();
     if (best) resources_ = binary::read_kernel_resources(best->contents());
@@ -148,21 +170,27 @@ binary::KernelResources Image::resources_in_cubin(const std::string& kernel) {
 
 // Each run of ptxas reads the whole text, so for a program that uses many of its kernels, one run does them
 // all.
-binary::KernelResources Image::resources_by_ptxas(const std::string& kernel) {
+binary::KernelResources Image::resources_by_ptxas(const device::Profile& device, const std::string& kernel) {
   constexpr int kMostSingleRuns = 32;
-  const device::Profile& device = Platform::instance().profile();
   if (device.vendor != device::Vendor::Nvidia) return {};
-  if (!assembled_.contains(kernel) && ++ptxas_runs_ <= kMostSingleRuns + 1) {
-    const std::string wanted = ptxas_runs_ <= kMostSingleRuns ? kernel : "";
-    for (const std::string& ptx : ptx_texts()) {
-      if (ptx.find(".entry " + wanted) != std::string::npos)
-        assembled_.merge(binary::resources_by_ptxas(ptx, wanted, device.architecture));
-    }
+  std::unique_lock lock(mutex_);
+  if (assembled_.contains(kernel) || is_all_assembled_) return assembled_[kernel];
+  const std::string wanted = ++ptxas_runs_ <= kMostSingleRuns ? kernel : "";
+  lock.unlock();
+
+  std::map<std::string, binary::KernelResources> found;
+  for (const std::string& ptx : ptx_texts(device)) {
+    if (ptx.find(".entry " + wanted) != std::string::npos)
+      found.merge(binary::resources_by_ptxas(ptx, wanted, device.architecture));
   }
+  lock.lock();
+  assembled_.merge(found);
+  is_all_assembled_ |= wanted.empty();
   return assembled_[kernel];
 }
 
 void Image::forget_device(int ordinal) {
+  const std::scoped_lock lock(mutex_);
   if (variables_) variables_->forget(ordinal);
 }
 

@@ -1,8 +1,9 @@
-// The device code of one fatbin or library. Not thread-safe: the registry's lock guards it.
+// The device code of one fatbin or library.
 #pragma once
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "frontend/binary/cubin.h"
@@ -12,7 +13,18 @@
 
 namespace softwarp::core {
 
-// Nothing is read until it is needed. Everything here throws Error or InputError.
+// The machine that code is loaded for.
+struct LoadTarget {
+  const device::Profile& device;
+  memory::AddressSpace& memory;
+};
+
+struct DeviceVariable {
+  uint64_t address = 0, size = 0;
+};
+
+// Nothing is read until it is needed, and then only once: a thread that needs an image while another reads it
+// waits, but other images and loaded kernels do not. Thread-safe. Everything here throws Error or InputError.
 class Image : public std::enable_shared_from_this<Image> {
  public:
   // `own` has the cubins. With relocatable device code, the PTX is in `objects`, one for each object file.
@@ -24,21 +36,23 @@ class Image : public std::enable_shared_from_this<Image> {
   Image& operator=(const Image&) = delete;
   // A copy of the one that starts there.
   static std::string code_at(const void* start);
-  // For the simulated device. There must be some.
-  static std::vector<std::string> ptx_in(std::string_view code);
+  // There must be some for the device.
+  static std::vector<std::string> ptx_in(std::string_view code, const device::Profile& device);
 
   // False if it has PTX, but none that this architecture can run.
   bool suits(int architecture) const;
   // For code that the program loads itself, which a driver would compile at once.
-  void require_target_to_suit();
-  ir::Module& module();
+  void require_target_to_suit(const LoadTarget& target);
+  std::vector<std::string> kernel_names(const LoadTarget& target);
   // It keeps the image, whose text and variables it uses. Null if there is no such kernel.
-  std::shared_ptr<const ir::Kernel> kernel(const std::string& name);
-  exec::ModuleVariables& variables();
-  // From a cubin for the simulated device; zeros without one.
-  binary::KernelResources resources_in_cubin(const std::string& kernel);
+  std::shared_ptr<const ir::Kernel> kernel(const LoadTarget& target, const std::string& name);
+  uint64_t constant_bytes(const LoadTarget& target);
+  std::optional<DeviceVariable> find_variable(const LoadTarget& target, const std::string& name, int ordinal);
+  uint64_t address_of(const LoadTarget& target, uint64_t variable, int ordinal);
+  // From a cubin for the device; zeros without one.
+  binary::KernelResources resources_in_cubin(const device::Profile& device, const std::string& kernel);
   // From ptxas, which takes a while; zeros without it.
-  binary::KernelResources resources_by_ptxas(const std::string& kernel);
+  binary::KernelResources resources_by_ptxas(const device::Profile& device, const std::string& kernel);
 
   void forget_device(int ordinal);
   // The library that holds it may be gone from now on.
@@ -47,17 +61,23 @@ class Image : public std::enable_shared_from_this<Image> {
  private:
   std::vector<const void*> fatbins() const { return objects_.empty() ? std::vector{own_} : objects_; }
   std::vector<std::vector<binary::FatbinEntry>> sources() const;
-  std::vector<std::string> ptx_texts() const;
+  std::vector<std::string> ptx_texts(const device::Profile& device) const;
+  // These two need the lock.
+  ir::Module& module(const LoadTarget& target);
+  engine::ModuleVariables& variables(const LoadTarget& target);
 
   std::string code_;
   const void* own_ = nullptr;  // null unless it is a fatbin
   std::vector<const void*> objects_;
-  bool is_registered_ = true;
+  std::atomic<bool> is_registered_ = true;
+
+  std::mutex mutex_;
   std::unique_ptr<ir::Module> module_;
-  std::unique_ptr<exec::ModuleVariables> variables_;
+  std::unique_ptr<engine::ModuleVariables> variables_;
   std::optional<std::map<std::string, binary::KernelResources>> resources_;
   std::map<std::string, binary::KernelResources> assembled_;
   int ptxas_runs_ = 0;
+  bool is_all_assembled_ = false;
 };
 
 }  // namespace softwarp::core

@@ -1,11 +1,9 @@
 #include "cudart_shim/core/modules/registry.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <set>
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/handle_table.h"
 #include "cudart_shim/core/modules/residency.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -22,29 +20,22 @@ decltype(auto) reading_ptx_of(const std::string& name, Action action) {
   }
 }
 
-std::vector<TaskPtr> work_under_way() {
-  std::vector<TaskPtr> work;
-  Platform* platform = Platform::if_started();
-  for (int ordinal = 0; platform && ordinal < platform->device_count(); ++ordinal)
-    std::ranges::move(platform->device(ordinal).all_unfinished(), std::back_inserter(work));
-  return work;
-}
-
 }  // namespace
 
-// A forked child unregisters its images when it exits, so it must not inherit a lock that another thread
-// holds.
-Registry::Registry() {
-  pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
-                 [] {
-                   instance().is_in_forked_child_ = true;
-                   instance().mutex_.unlock();
-                 });
+void Registry::attach(Machine machine) {
+  const std::scoped_lock lock(mutex_);
+  machine_ = std::make_unique<const Machine>(std::move(machine));
+  is_attached_ = true;
 }
 
-Registry& Registry::instance() {
-  static auto* const kRegistry = new Registry;  // outlives static destructors
-  return *kRegistry;
+void Registry::after_fork(bool is_child) {
+  is_in_forked_child_ |= is_child;
+  mutex_.unlock();
+}
+
+// A forked child has none of the threads that would finish it.
+std::vector<TaskPtr> Registry::work_under_way() const {
+  return is_attached_ && !is_in_forked_child_ ? machine_->work_under_way() : std::vector<TaskPtr>{};
 }
 
 Image& Registry::add_image(const void* own, std::vector<const void*> objects) {
@@ -63,9 +54,8 @@ void Registry::remove_image(Image& image) {
 
 // An image goes once no launch or graph has its code. The checker and the debugger may yet name any.
 void Registry::discard_unloaded() {
-  Platform* platform = Platform::if_started();
   if (unloaded_.empty() || is_in_forked_child_ ||
-      (platform && (platform->check_log() || platform->debugger())))
+      (machine_ && (machine_->settings.check || machine_->settings.debug)))
     return;
   std::set<const Image*> unloaded;
   std::set<const Image*> idle;
@@ -100,13 +90,14 @@ void Registry::add_managed_variable(Image& image, void** pointer, const char* na
 }
 
 void Registry::bind_managed_variables(Image& image) {
-  Platform::instance();  // which needs our lock to start
-  const std::scoped_lock lock(mutex_);
-  for (auto [entry, end] = unbound_managed_.equal_range(&image); entry != end;
-       entry = unbound_managed_.erase(entry)) {
-    const auto& [pointer, variable] = entry->second;
-    *pointer = memory::to_pointer(place(variable, 0).address);
+  std::unique_lock lock(mutex_);
+  for (auto entry = unbound_managed_.find(&image); entry != unbound_managed_.end();
+       entry = unbound_managed_.find(&image)) {
+    const auto [pointer, variable] = entry->second;
+    *pointer = memory::to_pointer(place(lock, variable, 0, Status::InvalidSymbol).address);
     variables_[*pointer] = variable;
+    // Only now, so that another thread does not go on before the pointer is set.
+    std::erase_if(unbound_managed_, [&](const auto& each) { return each.second.first == pointer; });
   }
 }
 
@@ -136,20 +127,22 @@ const void* Registry::find_assembled(const std::string& name) {
 }
 
 uint64_t Registry::load_library(std::string code, std::optional<int> device) {
+  Library library{.is_module = device.has_value()};
+  const std::shared_ptr<Image> image = reading_ptx_of("the library", [&] {
+    auto read = std::make_shared<Image>(std::move(code));
+    library.kernel_names = read->kernel_names(machine_->target);
+    read->require_target_to_suit(machine_->target);
+    return read;
+  });
   const std::scoped_lock lock(mutex_);
   discard_unloaded();
-  return reading_ptx_of("the library", [&] {
-    const auto image = std::make_shared<Image>(std::move(code));
-    const std::vector<std::string> names = image->module().kernel_names();
-    image->require_target_to_suit();
-    Library library{images_.emplace_back(image).get(), device.has_value()};
-    for (const std::string& name : names) {
-      Kernel* kernel = &kernels_.emplace_back(Kernel{library.image, name});
-      kernel->only_device = device;
-      library.kernels[name] = kernel_handles_[kernel] = kernel;
-    }
-    return libraries_.emplace(next_handle(), std::move(library)).first->first;
-  });
+  library.image = images_.emplace_back(image).get();
+  for (const std::string& name : library.kernel_names) {
+    Kernel* kernel = &kernels_.emplace_back(Kernel{library.image, name});
+    kernel->only_device = device;
+    library.kernels[name] = kernel_handles_[kernel] = kernel;
+  }
+  return libraries_.emplace(next_handle(), std::move(library)).first->first;
 }
 
 Registry::Library& Registry::library_at(uint64_t handle) {
@@ -174,7 +167,7 @@ void Registry::unload_library(uint64_t library) {
 
 std::vector<std::string> Registry::library_kernel_names(uint64_t library) {
   const std::scoped_lock lock(mutex_);
-  return library_at(library).image->module().kernel_names();
+  return library_at(library).kernel_names;
 }
 
 const void* Registry::library_kernel(uint64_t library, const std::string& name) {
@@ -194,10 +187,8 @@ uint64_t Registry::library_of(const void* kernel) {
 }
 
 DeviceVariable Registry::library_variable(uint64_t library, const std::string& name, int device) {
-  const std::scoped_lock lock(mutex_);
-  Image* image = library_at(library).image;
-  require(image->module().find_variable(name).has_value(), Status::NotFound);
-  return place({image, name}, device);
+  std::unique_lock lock(mutex_);
+  return place(lock, {library_at(library).image, name}, device, Status::NotFound);
 }
 
 bool Registry::can_run_on(int architecture) {
@@ -218,13 +209,13 @@ bool Registry::is_kernel(const void* handle) {
 }
 
 LoadedKernel Registry::load(const void* handle, int device) {
-  const std::scoped_lock lock(mutex_);
-  return loaded(handle, device);
+  std::unique_lock lock(mutex_);
+  return loaded(lock, handle, device);
 }
 
 void Registry::update(const void* handle, int device, const std::function<void(LoadedKernel&)>& change) {
-  const std::scoped_lock lock(mutex_);
-  change(loaded(handle, device));
+  std::unique_lock lock(mutex_);
+  change(loaded(lock, handle, device));
 }
 
 Registry::Kernel& Registry::kernel_at(const void* handle) {
@@ -234,82 +225,110 @@ Registry::Kernel& Registry::kernel_at(const void* handle) {
 }
 
 uint64_t Registry::constant_bytes(const void* handle) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const Kernel& kernel = kernel_at(handle);
-  return kernel.image ? reading_ptx_of(kernel.name, [&] { return kernel.image->module().constant_bytes(); })
-                      : 0;
+  if (!kernel.image) return 0;
+  const std::shared_ptr<Image> image = kernel.image->shared_from_this();
+  const std::string name = kernel.name;
+  lock.unlock();
+  return reading_ptx_of(name, [&] { return image->constant_bytes(machine_->target); });
 }
 
-LoadedKernel& Registry::loaded(const void* handle, int device) {
-  Kernel& kernel = kernel_at(handle);
-  if (const auto known = kernel.by_device.find(device); known != kernel.by_device.end()) return known->second;
-  if (kernel.only_device.value_or(device) != device) {
-    throw Error(Status::InvalidHandle, text("{} is in a module of device {}, and cannot be used on device {}",
-                                            demangle(kernel.name), kernel.only_device.value_or(0), device));
+// Threads that load one kernel at the same time each decode it, and the first result stays. A reset meanwhile
+// has moved its variables, so then it is decoded again.
+LoadedKernel& Registry::loaded(std::unique_lock<std::mutex>& lock, const void* handle, int device) {
+  while (true) {
+    Kernel& kernel = kernel_at(handle);
+    if (const auto known = kernel.by_device.find(device); known != kernel.by_device.end())
+      return known->second;
+    if (kernel.only_device.value_or(device) != device) {
+      throw Error(Status::InvalidHandle,
+                  text("{} is in a module of device {}, and cannot be used on device {}",
+                       demangle(kernel.name), kernel.only_device.value_or(0), device));
+    }
+    const std::shared_ptr<Image> kept = kernel.image ? kernel.image->shared_from_this() : nullptr;
+    Kernel copy{kernel.image, kernel.name, kernel.code};
+    const uint64_t resets = resets_;
+    lock.unlock();
+    LoadedKernel fresh = reading_ptx_of(copy.name, [&] { return decode(copy, device); });
+    lock.lock();
+    Kernel& current = kernel_at(handle);
+    if (resets != resets_ || current.image != copy.image) continue;
+    current.code = copy.code;
+    current.by_device.try_emplace(device, std::move(fresh));
   }
+}
 
-  return reading_ptx_of(kernel.name, [&]() -> LoadedKernel& {
-    const Platform& platform = Platform::instance();
-    if (kernel.image && platform.profile().warp_size != exec::kLanes) {
-      throw Error(Status::NotSupported, text("CUDA kernels need a warp_size of 32, but {} has {}",
-                                             platform.profile().name, platform.profile().warp_size));
-    }
-    if (!kernel.code) kernel.code = kernel.image->kernel(kernel.name);
-    if (!kernel.code || !kernel.code->target.runs_on(platform.profile().architecture)) {
-      throw Error(Status::NoKernelImage,
-                  text("the program has no PTX for {} that {} can run; rebuild it with `nvcc -arch=sm_{}`",
-                       demangle(kernel.name), platform.profile().name, platform.profile().architecture));
-    }
-    const auto address_of = [&](uint64_t variable) {
-      return kernel.image->variables().address_of(variable, device);
-    };
-    binary::KernelResources resources;
-    if (kernel.image) resources = kernel.image->resources_in_cubin(kernel.name);
-    if (kernel.image && resources.registers == 0) platform.settings().cuda.require_jit_for(kernel.name);
-    LoadedKernel fresh = {
-        .program = std::make_shared<exec::Program>(kernel.code, address_of, platform.settings().simd,
-                                                   platform.settings().debug),
-        .registers = resources.registers,
-        .dynamic_shared_limit =
-            std::max<int64_t>(platform.profile().shared_per_block - kernel.code->static_shared_size, 0),
-    };
-    if (const auto& size = kernel.code->required_cluster)
-      fresh.cluster = {static_cast<int>(size->x), static_cast<int>(size->y), static_cast<int>(size->z)};
-    fresh.needs_cluster = kernel.code->needs_explicit_cluster;
-    fresh.barriers = barriers_of(*kernel.code);
-    if (platform.settings().profile && platform.settings().is_profiled(kernel.name)) {
-      if (kernel.image && resources.registers == 0) resources = kernel.image->resources_by_ptxas(kernel.name);
-      fresh.profiling = {resources.registers, resources.frame_bytes};
-    }
-    return kernel.by_device[device] = fresh;
-  });
+LoadedKernel Registry::decode(Kernel& kernel, int device) const {
+  const LoadTarget& target = machine_->target;
+  const device::Profile& profile = target.device;
+  const Settings& settings = machine_->settings;
+  if (kernel.image && profile.warp_size != engine::kLanes) {
+    throw Error(Status::NotSupported,
+                text("CUDA kernels need a warp_size of 32, but {} has {}", profile.name, profile.warp_size));
+  }
+  if (kernel.image && !kernel.code) kernel.code = kernel.image->kernel(target, kernel.name);
+  if (!kernel.code || !kernel.code->target.runs_on(profile.architecture)) {
+    throw Error(Status::NoKernelImage,
+                text("the program has no PTX for {} that {} can run; rebuild it with `nvcc -arch=sm_{}`",
+                     demangle(kernel.name), profile.name, profile.architecture));
+  }
+  const auto address_of = [&](uint64_t variable) {
+    return kernel.image->address_of(target, variable, device);
+  };
+  binary::KernelResources resources;
+  if (kernel.image) resources = kernel.image->resources_in_cubin(profile, kernel.name);
+  if (kernel.image && resources.registers == 0) settings.cuda.require_jit_for(kernel.name);
+  LoadedKernel fresh = {
+      .program = std::make_shared<engine::Program>(kernel.code, address_of, settings.simd, settings.debug),
+      .registers = resources.registers,
+      .dynamic_shared_limit =
+          std::max<int64_t>(profile.shared_per_block - kernel.code->static_shared_size, 0),
+  };
+  if (const auto& size = kernel.code->required_cluster)
+    fresh.cluster = {static_cast<int>(size->x), static_cast<int>(size->y), static_cast<int>(size->z)};
+  fresh.needs_cluster = kernel.code->needs_explicit_cluster;
+  fresh.barriers = barriers_of(*kernel.code);
+  if (settings.profile && settings.is_profiled(kernel.name)) {
+    if (kernel.image && resources.registers == 0)
+      resources = kernel.image->resources_by_ptxas(profile, kernel.name);
+    fresh.profiling = {resources.registers, resources.frame_bytes};
+  }
+  return fresh;
 }
 
 DeviceVariable Registry::find_variable(const void* handle, int device) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto found = variables_.find(handle);
   require(found != variables_.end(), Status::InvalidSymbol);
-  return place(found->second, device);
+  return place(lock, found->second, device, Status::InvalidSymbol);
 }
 
-DeviceVariable Registry::place(const Variable& variable, int device) {
-  return reading_ptx_of(variable.name, [&] {
-    ir::Module& module = variable.image->module();
-    const std::optional<uint64_t> id = module.find_variable(variable.name);
-    if (!id) throw Error(Status::InvalidSymbol);
-    return DeviceVariable{variable.image->variables().address_of(*id, device), module.variable(*id).size};
-  });
+DeviceVariable Registry::place(std::unique_lock<std::mutex>& lock, const Variable& variable, int device,
+                               Status if_missing) {
+  const std::shared_ptr<Image> image = variable.image->shared_from_this();
+  const std::string name = variable.name;
+  lock.unlock();
+  const std::optional<DeviceVariable> found =
+      reading_ptx_of(name, [&] { return image->find_variable(machine_->target, name, device); });
+  lock.lock();
+  if (!found) throw Error(if_missing);
+  return *found;
 }
 
 void Registry::forget_device(int device, Scope scope) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::set<const Image*> kept;
   for (const auto& [handle, library] : libraries_) {
     if (scope == Scope::Program) kept.insert(library.image);
   }
-  for (const std::shared_ptr<Image>& image : images_) {
+  const std::list<std::shared_ptr<Image>> images = images_;
+  lock.unlock();
+  for (const std::shared_ptr<Image>& image : images) {
     if (!kept.contains(image.get())) image->forget_device(device);
   }
+  lock.lock();
+  ++resets_;
   for (Kernel& kernel : kernels_) {
     if (!kept.contains(kernel.image)) kernel.by_device.erase(device);
   }

@@ -5,9 +5,11 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "cudart_shim/core/error.h"
 #include "cudart_shim/core/modules/image.h"
-#include "cudart_shim/core/tools/profiling.h"
+#include "cudart_shim/core/settings.h"
 #include "cudart_shim/core/tasks/scheduler.h"
+#include "cudart_shim/core/tools/profiling.h"
 #include "frontend/isa/assembler.h"
 #include "sim/engine/program/program.h"
 
@@ -15,7 +17,7 @@ namespace softwarp::core {
 
 // A kernel that is ready to launch on one device.
 struct LoadedKernel {
-  std::shared_ptr<const exec::Program> program;
+  std::shared_ptr<const engine::Program> program;
   int registers = 0;  // 0 unless a cubin for the device gives the count
   int64_t dynamic_shared_limit = 0;
   int preferred_carveout = -1;
@@ -28,17 +30,21 @@ struct LoadedKernel {
   std::optional<Profiling> profiling = {};
 };
 
-struct DeviceVariable {
-  uint64_t address = 0, size = 0;
-};
-
-// Registration happens in static constructors, so it only records, and needs no Platform. Thread-safe.
-// Look-ups throw Error.
+// Registration happens in static constructors, so it only records. All that reads code needs `attach` first.
+// Thread-safe: its lock covers the tables alone, and never the reading of code. Look-ups throw Error.
 class Registry {
  public:
   enum class Scope : uint8_t { Program, WithLibraries };
 
-  static Registry& instance();
+  struct Machine {
+    LoadTarget target;
+    const Settings& settings;
+    std::function<std::vector<TaskPtr>()> work_under_way;
+  };
+
+  void attach(Machine machine);
+  void before_fork() { mutex_.lock(); }
+  void after_fork(bool is_child);
 
   Image& add_image(const void* own, std::vector<const void*> objects);
   void remove_image(Image& image);
@@ -52,8 +58,7 @@ class Registry {
   void add_assembly(const isa::Source& source);
   const void* find_assembled(const std::string& name);
 
-  // Code that the program loads itself. These need a Platform.
-  // The driver's modules are libraries for one device only.
+  // Code that the program loads itself. The driver's modules are libraries for one device only.
   uint64_t load_library(std::string code, std::optional<int> device = std::nullopt);
   bool is_module(uint64_t library);
   void unload_library(uint64_t library);
@@ -88,6 +93,7 @@ class Registry {
     Image* image = nullptr;
     bool is_module = false;
     std::map<std::string, const void*> kernels = {};
+    std::vector<std::string> kernel_names = {};  // in the order of the code
   };
 
   // One that the program has unloaded, and the work that was under way then.
@@ -96,11 +102,22 @@ class Registry {
     std::vector<TaskPtr> work;
   };
 
-  Registry();
   void discard_unloaded();
   Library& library_at(uint64_t handle);
   Kernel& kernel_at(const void* handle);
-  LoadedKernel& loaded(const void* handle, int device);
+  // These let go of the lock while they read code.
+  LoadedKernel& loaded(std::unique_lock<std::mutex>& lock, const void* handle, int device);
+  DeviceVariable place(std::unique_lock<std::mutex>& lock, const Variable& variable, int device,
+                       Status if_missing);
+  // These two need no lock.
+  LoadedKernel decode(Kernel& kernel, int device) const;
+  std::vector<TaskPtr> work_under_way() const;
+
+  std::unique_ptr<const Machine> machine_;
+  std::atomic<bool> is_attached_ = false;
+
+  uint64_t resets_ = 0;
+
   static DeviceVariable place(const Variable& variable, int device);
 
   std::mutex mutex_;

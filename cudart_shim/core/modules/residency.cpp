@@ -14,11 +14,10 @@ int barriers_of(const ir::Kernel& kernel) {
   uint64_t count = 0;
   for (const ir::Function& function : kernel.functions) {
     for (const ir::Instruction& instruction : function.code) {
-      if (instruction.opcode != ir::Opcode::Barrier && instruction.opcode != ir::Opcode::BarrierReduce)
-        continue;
+      if (!has(instruction.opcode, ir::Trait::BlockBarrier)) continue;
       const ir::Operand& number = instruction.sources[0];
-      if (!number.is(ir::Operand::Kind::Immediate)) return exec::Block::kBarriers;
-      count = std::max(count, (number.value % exec::Block::kBarriers) + 1);
+      if (!number.is(ir::Operand::Kind::Immediate)) return engine::Block::kBarriers;
+      count = std::max(count, (number.value % engine::Block::kBarriers) + 1);
     }
   }
   return static_cast<int>(count);

@@ -2,23 +2,21 @@
 
 #include <cstring>
 
-#include "cudart_shim/core/platform.h"
-#include "cudart_shim/core/modules/registry.h"
 #include "cudart_shim/core/modules/residency.h"
 #include "support/text.h"
 
 namespace softwarp::core {
 namespace {
 
-Status status_of(exec::Refusal::Cause cause) {
+Status status_of(engine::Refusal::Cause cause) {
   switch (cause) {
-    case exec::Refusal::Cause::Dimensions: return Status::InvalidConfiguration;
-    case exec::Refusal::Cause::Resources: return Status::OutOfResources;
+    case engine::Refusal::Cause::Dimensions: return Status::InvalidConfiguration;
+    case engine::Refusal::Cause::Resources: return Status::OutOfResources;
     default: return Status::InvalidValue;
   }
 }
 
-void copy_arguments(exec::Launch& launch, void* const* arguments) {
+void copy_arguments(engine::Launch& launch, void* const* arguments) {
   const ir::Kernel& kernel = launch.kernel();
   launch.parameters.resize(kernel.parameter_size);
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
@@ -35,7 +33,7 @@ void copy_arguments(exec::Launch& launch, void* const* arguments) {
   std::memcpy(&launch.flat_memory, arguments[0], sizeof launch.flat_memory);
 }
 
-void check_that_all_blocks_fit(const exec::Launch& launch) {
+void check_that_all_blocks_fit(const engine::Launch& launch) {
   const uint64_t most = launch.resident_clusters() * launch.cluster.count();
   if (launch.grid.count() <= most) return;
   throw Error(Status::CooperativeLaunchTooLarge,
@@ -46,14 +44,13 @@ void check_that_all_blocks_fit(const exec::Launch& launch) {
 
 }  // namespace
 
-KernelCall configure_launch(Device& device, const LaunchRequest& request) {
-  Platform& platform = device.platform();
-  LoadedKernel kernel = Registry::instance().load(request.kernel, device.ordinal());
+KernelCall configure_launch(Registry& registry, Device& device, const LaunchRequest& request) {
+  LoadedKernel kernel = registry.load(request.kernel, device.ordinal());
 
-  exec::Launch launch;
+  engine::Launch launch;
   launch.program = std::move(kernel.program);
-  launch.device = launch.kernel().word_addressed ? &platform.isa_profile() : &platform.profile();
-  launch.memory = &platform.memory();
+  launch.device = &device.profile_for(launch.kernel());
+  launch.memory = &device.memory();
   launch.ordinal = device.ordinal();
   launch.services = &device.services();
   launch.grid = request.grid;
@@ -65,25 +62,25 @@ KernelCall configure_launch(Device& device, const LaunchRequest& request) {
   }
   launch.dynamic_shared_size = request.dynamic_shared_size;
   launch.registers_per_thread = kernel.registers;
-  launch.timeout_seconds = platform.settings().timeout_seconds;
-  launch.seed = platform.settings().seed;
-  launch.solitude = [&platform] { return platform.scheduler().solitude(); };
+  launch.timeout_seconds = device.settings().timeout_seconds;
+  launch.seed = device.settings().seed;
+  launch.exclusive_epoch = [&device] { return device.scheduler().exclusive_epoch(); };
 
-  if (const auto refusal = exec::find_refusal(launch, kernel.dynamic_shared_limit))
+  if (const auto refusal = engine::find_refusal(launch, kernel.dynamic_shared_limit))
     throw Error(status_of(refusal->cause), refusal->message);
   launch.preferred_carveout = preferred_carveout(kernel, device);
   launch.barriers = kernel.barriers;
   KernelCall call{request.kernel, std::move(launch), kernel.profiling};
-  if (kernel.allows_large_clusters) call.cluster_limit = exec::kLargestCluster;
+  if (kernel.allows_large_clusters) call.cluster_limit = engine::kLargestCluster;
   call.needs_cluster = kernel.needs_cluster;
   const auto [x, y, z] = std::bit_cast<std::array<uint32_t, 3>>(kernel.cluster);
   set_cluster(call, {x, y, z});
   return call;
 }
 
-KernelCall prepare_launch(Device& device, const LaunchRequest& request) {
-  KernelCall call = configure_launch(device, request);
-  exec::Launch& launch = call.launch;
+KernelCall prepare_launch(Registry& registry, Device& device, const LaunchRequest& request) {
+  KernelCall call = configure_launch(registry, device, request);
+  engine::Launch& launch = call.launch;
   if (const auto& packed = request.packed_arguments) {
     require(packed->size() >= launch.kernel().parameter_size && !launch.kernel().takes_flat_memory);
     launch.parameters.assign(packed->begin(), packed->begin() + launch.kernel().parameter_size);
@@ -93,7 +90,7 @@ KernelCall prepare_launch(Device& device, const LaunchRequest& request) {
   return call;
 }
 
-void set_cooperative(exec::Launch& launch, bool is_cooperative) {
+void set_cooperative(engine::Launch& launch, bool is_cooperative) {
   if (is_cooperative && launch.cluster == ir::Dim3{}) check_that_all_blocks_fit(launch);
   launch.is_cooperative = is_cooperative;
 }
@@ -105,10 +102,10 @@ void set_cluster(KernelCall& call, ir::Dim3 size) {
 }
 
 void check_cluster(const KernelCall& call) {
-  const exec::Launch& launch = call.launch;
+  const engine::Launch& launch = call.launch;
   std::optional<std::string> refusal;
   if (launch.has_explicit_cluster) {
-    refusal = exec::find_cluster_refusal(launch, call.cluster_limit);
+    refusal = engine::find_cluster_refusal(launch, call.cluster_limit);
   } else if (call.needs_cluster) {
     refusal = "it needs a cluster size, but was given none";
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudart_shim/core/devices/device.h"
+#include "cudart_shim/core/modules/registry.h"
 
 namespace softwarp::core {
 
@@ -14,12 +15,12 @@ struct LaunchRequest {
 };
 
 // Loads the kernel, checks the device's limits and copies the arguments. Throws Error.
-KernelCall prepare_launch(Device& device, const LaunchRequest& request);
+KernelCall prepare_launch(Registry& registry, Device& device, const LaunchRequest& request);
 // Likewise without the arguments, for questions about a launch.
-KernelCall configure_launch(Device& device, const LaunchRequest& request);
+KernelCall configure_launch(Registry& registry, Device& device, const LaunchRequest& request);
 
 // Throws Error if a cooperative grid would not fit on the device.
-void set_cooperative(exec::Launch& launch, bool is_cooperative);
+void set_cooperative(engine::Launch& launch, bool is_cooperative);
 // A size of all zeros asks for nothing.
 void set_cluster(KernelCall& call, ir::Dim3 size);
 // For when a call has all its attributes. Throws Error.

@@ -28,7 +28,7 @@ void draw(const std::string& line) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, sequence.data(), sequence.size());
 }
 
-std::string describe(const exec::Launch& launch, uint64_t finished, double seconds) {
+std::string describe(const engine::Launch& launch, uint64_t finished, double seconds) {
   constexpr size_t kCells = 20;
   const double part = static_cast<double>(finished) / static_cast<double>(launch.grid.count());
   std::string cells(static_cast<size_t>(part * kCells), '#');
@@ -41,7 +41,7 @@ std::string describe(const exec::Launch& launch, uint64_t finished, double secon
 
 }  // namespace
 
-ProgressBar::ProgressBar(const exec::Launch& launch, const exec::Execution& execution)
+ProgressBar::ProgressBar(const engine::Launch& launch, const engine::Execution& execution)
     : launch_(launch), execution_(execution), next_update_(start_ + 2s) {}
 
 ProgressBar::~ProgressBar() {

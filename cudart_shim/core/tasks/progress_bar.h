@@ -10,7 +10,7 @@ namespace softwarp::core {
 // Of kernels that run at the same time, the first to be slow has the terminal. Thread-safe.
 class ProgressBar {
  public:
-  ProgressBar(const exec::Launch& launch, const exec::Execution& execution);
+  ProgressBar(const engine::Launch& launch, const engine::Execution& execution);
   ~ProgressBar();  // erases it
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -21,8 +21,8 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
-  const exec::Launch& launch_;
-  const exec::Execution& execution_;
+  const engine::Launch& launch_;
+  const engine::Execution& execution_;
   Clock::time_point start_ = Clock::now();
   std::atomic<Clock::time_point> next_update_;
 };

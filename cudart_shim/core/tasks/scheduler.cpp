@@ -67,16 +67,16 @@ void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predeces
   if (task->predecessors_left_ == 0) start({task});
 }
 
-bool Scheduler::wait_for(Task& task, std::optional<std::chrono::seconds> patience) {
+bool Scheduler::wait_for(Task& task, std::optional<std::chrono::seconds> timeout) {
   const auto is_done = [&] { return task.is_done(); };
   poll_briefly(is_done);
   if (is_done()) return true;
   std::unique_lock lock(mutex_);
   task.is_awaited_ = true;
   awaited_.push_back(&task);
-  if (patience) {
+  if (timeout) {
     uint64_t seen = progress_;
-    while (!task_done_.wait_for(lock, *patience, is_done) && progress_ != seen) seen = progress_;
+    while (!task_done_.wait_for(lock, *timeout, is_done) && progress_ != seen) seen = progress_;
   } else {
     task_done_.wait(lock, is_done);
   }
@@ -85,7 +85,7 @@ bool Scheduler::wait_for(Task& task, std::optional<std::chrono::seconds> patienc
   return is_done();
 }
 
-std::optional<uint64_t> Scheduler::solitude() {
+std::optional<uint64_t> Scheduler::exclusive_epoch() {
   const std::scoped_lock lock(mutex_);
   if (running_ != 1 || awaited_.empty() || std::ranges::any_of(awaited_, &Task::is_done)) return std::nullopt;
   if (count_threads_but_helpers() != awaited_.size() + workers_.threads + host_thread_.threads)

@@ -17,7 +17,7 @@ namespace softwarp::core {
 // By itself, a task is a marker: it does nothing, and ends as soon as its predecessors have.
 class Task {
  public:
-  using Progress = exec::Execution::Progress;
+  using Progress = engine::Execution::Progress;
   enum class Runner : uint8_t {
     Nobody,
     Workers,
@@ -85,15 +85,15 @@ class Scheduler {
 
   // Throws Error, and changes nothing, if there is no thread for it.
   void submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors);
-  // False if it gives up, because nothing has made progress for as long as its `patience`.
-  bool wait_for(Task& task, std::optional<std::chrono::seconds> patience = std::nullopt);
+  // False if it gives up, because nothing has made progress for `timeout`.
+  bool wait_for(Task& task, std::optional<std::chrono::seconds> timeout = std::nullopt);
   void note_progress() { ++progress_; }
   // The host's simulated time moves only when it sees a task end.
   void note_seen(const Task& task);
   double host_ns() const { return host_ns_; }
-  // For a task that is running: a number, if no other is and all the program's threads wait for it. It
-  // changes whenever that ends.
-  std::optional<uint64_t> solitude();
+  // For a task that is running: if nothing else runs and all the program's threads wait for it, a number that
+  // stays the same for as long as that lasts. So only the task itself can change memory within one epoch.
+  std::optional<uint64_t> exclusive_epoch();
   // True inside a host function, where CUDA forbids calls that could wait for it.
   static bool on_own_thread();
 

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "cudart_shim/core/tasks/scheduler.h"
 #include "cudart_shim/core/memory/transfer.h"
+#include "cudart_shim/core/tasks/scheduler.h"
 #include "report/model/profile.h"
 #include "sim/timing/gpu/gpu.h"
 

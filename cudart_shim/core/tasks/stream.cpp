@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "cudart_shim/core/graph/graph_store.h"
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/devices/device.h"
+#include "cudart_shim/core/graph/capture.h"
 
 namespace softwarp::core {
 namespace {
@@ -12,8 +12,6 @@ uint64_t next_stream_id() {
   static std::atomic<uint64_t> last = 0;
   return ++last;
 }
-
-Captures& captures_of(const Device& device) { return device.platform().graphs().captures; }
 
 }  // namespace
 
@@ -39,12 +37,12 @@ void Stream::enqueue(Work work) {
     if (auto* call = std::get_if<KernelCall>(&work)) call->attributes.merge(attributes());
     return std::visit([](auto& what) { return Action(std::move(what)); }, work);
   };
-  if (!captures_of(device_).add(*this, as_action))
+  if (!device_.captures().add(*this, as_action))
     device_.submit(*this, make_task(device_, std::move(work), id_));
 }
 
 void Stream::add_callback(std::function<void(Status)> callback) {
-  captures_of(device_).forbid_in(*this, "cudaStreamAddCallback");
+  device_.captures().forbid_in(*this, "cudaStreamAddCallback");
   device_.submit(*this,
                  make_task(Task::Runner::HostThread, [&device = device_, callback = std::move(callback)] {
                    device.services().flush_output();
@@ -63,16 +61,22 @@ TaskPtr Stream::mark(const TaskPtr& also_after) {
 }
 
 void Stream::wait_for(const Event& event) {
-  if (!captures_of(device_).wait(*this, event)) mark(event.marker());
+  if (!device_.captures().wait(*this, event)) mark(event.marker());
 }
 
 void Stream::synchronize() {
-  captures_of(device_).forbid_in(*this, "waiting for the work");
+  device_.captures().forbid_in(*this, "waiting for the work");
   device_.wait_for(device_.unfinished_before(*this));
 }
 
+void Stream::wait_if_launches_block() {
+  if (device_.settings().cuda.blocks_launches && !Scheduler::on_own_thread() &&
+      !device_.captures().is_capturing(*this))
+    synchronize();
+}
+
 bool Stream::is_idle() {
-  captures_of(device_).forbid_in(*this, "asking whether the work is done");
+  device_.captures().forbid_in(*this, "asking whether the work is done");
   return device_.poll(device_.unfinished_before(*this));
 }
 
@@ -80,11 +84,11 @@ bool Stream::is_idle() {
 // unless it needs its place in simulated time.
 void Stream::transfer(Copy copy, bool asynchronous) {
   if (copy.extent.is_empty()) return;
-  if (asynchronous && captures_of(device_).is_capturing(*this)) {
+  if (asynchronous && device_.captures().is_capturing(*this)) {
     enqueue(std::move(copy));
     return;
   }
-  captures_of(device_).forbid_in(*this, "a synchronous copy");
+  device_.captures().forbid_in(*this, "a synchronous copy");
   const bool within_device = copy.to.is_on_device() && copy.from.is_on_device();
   if (within_device && copy.to.device != copy.from.device && (!asynchronous || kind_ == Kind::Legacy)) {
     const int to_device = copy.to.device;
@@ -97,14 +101,14 @@ void Stream::transfer(Copy copy, bool asynchronous) {
                              copy.to.kind != memory::Kind::Managed && copy.from.kind != memory::Kind::Managed;
   const bool must_wait = copy.to.is_pageable() || between_hosts ||
                          (!asynchronous && (!within_device || device_.synchronizes_transfers()));
-  const bool is_timed = device_.platform().settings().is_timed();
+  const bool is_timed = device_.settings().is_timed();
   if (must_wait || (copy.from.is_pageable() && ((!is_timed && is_idle()) || !copy.stage()))) {
     synchronize();
     if (is_timed) {
       enqueue(std::move(copy));
       synchronize();
     } else {
-      copy.perform(device_.platform().memory().watcher());
+      copy.perform(device_.memory().watcher());
     }
     return;
   }
@@ -114,29 +118,28 @@ void Stream::transfer(Copy copy, bool asynchronous) {
 
 // CUDA C++ Programming Guide, "Peer-to-Peer Memory Copy".
 void Stream::transfer_between(int to_device, int from_device, Copy copy) {
-  captures_of(device_).forbid_in(*this, "a synchronous copy");
-  Platform& platform = device_.platform();
+  device_.captures().forbid_in(*this, "a synchronous copy");
   const std::set<int> ordinals = {to_device, from_device, device_.ordinal()};
   std::vector<TaskPtr> earlier;
   for (const int ordinal : ordinals)
-    std::ranges::move(platform.device(ordinal).all_unfinished(), std::back_inserter(earlier));
+    std::ranges::move(device_.peer(ordinal).all_unfinished(), std::back_inserter(earlier));
   const TaskPtr start = std::make_shared<Task>();
-  platform.scheduler().submit(start, earlier);
+  device_.scheduler().submit(start, earlier);
   const TaskPtr task = make_task(device_, std::move(copy), id_);
   device_.submit(*this, task, start);
-  for (const int ordinal : ordinals) platform.device(ordinal).hold_back_until(task);
+  for (const int ordinal : ordinals) device_.peer(ordinal).hold_back_until(task);
 }
 
 void Stream::transfer(const Fill& fill, bool asynchronous) {
   if (fill.extent.is_empty()) return;
-  if (!asynchronous) captures_of(device_).forbid_in(*this, "a synchronous memset");
+  if (!asynchronous) device_.captures().forbid_in(*this, "a synchronous memset");
   enqueue(fill);
   if (!asynchronous && (!fill.to.is_on_device() || device_.synchronizes_transfers())) synchronize();
 }
 
 void Event::record(Stream& stream) {
   require(&stream.device() == &device_, Status::InvalidHandle);
-  if (!captures_of(device_).record(stream, *this)) set_marker(stream.mark());
+  if (!device_.captures().record(stream, *this)) set_marker(stream.mark());
 }
 
 void Event::set_marker(TaskPtr marker) {
@@ -151,12 +154,12 @@ TaskPtr Event::marker() const {
 }
 
 void Event::synchronize() const {
-  captures_of(device_).forbid_asking(*this);
+  device_.captures().forbid_asking(*this);
   device_.wait_for({marker()});
 }
 
 bool Event::has_happened() const {
-  captures_of(device_).forbid_asking(*this);
+  device_.captures().forbid_asking(*this);
   return device_.poll({marker()});
 }
 

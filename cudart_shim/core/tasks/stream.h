@@ -41,6 +41,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // These two throw if the device has failed.
   void synchronize();
   bool is_idle();
+  // What follows a launch under CUDA_LAUNCH_BLOCKING. Throws the device's error.
+  void wait_if_launches_block();
 
   // With CUDA's rules for which of them have ended when the call returns.
   void transfer(Copy copy, bool asynchronous);

@@ -1,24 +1,21 @@
 #include "cudart_shim/core/tasks/work.h"
 
-#include "cudart_shim/core/tools/check_log.h"
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/tasks/progress_bar.h"
-#include "sim/engine/grid/parallel_grid.h"
-#include "sim/engine/jit/jit.h"
-#include "sim/tools/debug/debugger.h"
+#include "cudart_shim/core/tools/tools.h"
 #include "sim/tools/profile/profiled_run.h"
 #include "support/io.h"
 
 namespace softwarp::core {
 namespace {
 
-Status status_of(exec::Fault::Kind kind) {
+Status status_of(engine::Fault::Kind kind) {
   switch (kind) {
-    case exec::Fault::Kind::IllegalAddress: return Status::IllegalAddress;
-    case exec::Fault::Kind::MisalignedAddress: return Status::MisalignedAddress;
-    case exec::Fault::Kind::IllegalInstruction: return Status::IllegalInstruction;
-    case exec::Fault::Kind::Assertion: return Status::Assertion;
-    case exec::Fault::Kind::Timeout: return Status::LaunchTimeout;
+    case engine::Fault::Kind::IllegalAddress: return Status::IllegalAddress;
+    case engine::Fault::Kind::MisalignedAddress: return Status::MisalignedAddress;
+    case engine::Fault::Kind::IllegalInstruction: return Status::IllegalInstruction;
+    case engine::Fault::Kind::Assertion: return Status::Assertion;
+    case engine::Fault::Kind::Timeout: return Status::LaunchTimeout;
     default: return Status::LaunchFailure;
   }
 }
@@ -31,7 +28,7 @@ unsigned threads_for(const KernelCall& call, const Settings& settings) {
 class KernelTask final : public Task {
  public:
   KernelTask(Device& device, KernelCall call, uint64_t stream)
-      : Task(Runner::Workers, threads_for(call, device.platform().settings())),
+      : Task(Runner::Workers, threads_for(call, device.settings())),
         device_(device),
         launch_(std::move(call.launch)),
         profiling_(call.profiling),
@@ -39,7 +36,7 @@ class KernelTask final : public Task {
     static std::atomic<uint64_t> launches = 0;
     launch_.id = ++launches;
     device.services().note_launch(*launch_.program);
-    if (device.platform().settings().is_timed())
+    if (device.settings().is_timed())
       join(device.simulated_time().sequence(), timing::may_wait(launch_.kernel()));
   }
 
@@ -51,7 +48,7 @@ class KernelTask final : public Task {
     if (progress == Progress::Drained) return progress;
     if (bar_) bar_->update();
     if (const uint64_t blocks = execution().finished_blocks(); finished_blocks_.exchange(blocks) != blocks)
-      device_.platform().scheduler().note_progress();
+      device_.scheduler().note_progress();
     return progress;
   }
 
@@ -64,17 +61,11 @@ class KernelTask final : public Task {
 
   void start() {
     if (launch_.is_cooperative) give_grid_workspace();
-    const Settings& settings = device_.platform().settings();
+    const Settings& settings = device_.settings();
     if (profiling_) {
       start_profiling(settings, *profiling_);
-    } else if (CheckLog* log = device_.platform().check_log()) {
-      plain_ = log->checker().start(launch_);
-    } else if (debug::Debugger* debugger = device_.platform().debugger()) {
-      plain_ = debugger->start(launch_);
     } else {
-      if (jit::Jit* jit = device_.platform().jit()) launch_.engine = jit->engine_for(launch_);
-      plain_ = std::make_unique<exec::ParallelGrid>(launch_, settings.threads);
-      if (settings.profile) device_.platform().profile_log().add_unprofiled_launch(launch_.kernel().name);
+      plain_ = device_.tools().start(launch_);
     }
     if (!settings.debug) bar_ = std::make_unique<ProgressBar>(launch_, execution());
   }
@@ -90,9 +81,9 @@ class KernelTask final : public Task {
     timing::SimulationOptions simulation = settings.simulation;
     simulation.frame_bytes = profiling.frame_bytes;
     simulation.first_cycle = std::llround(slot_.start_ns * static_cast<double>(model.clock_mhz) / 1000);
-    profiled_ = std::make_unique<tools::ProfiledRun>(
-        launch_, tools::ProfiledRun::Options{settings.threads, settings.timing, simulation, nullptr,
-                                             gpu_.get(), profiling.compiled_registers});
+    profiled_ = std::make_unique<profiler::ProfiledRun>(
+        launch_, profiler::ProfiledRun::Options{settings.threads, settings.timing, simulation, nullptr,
+                                                gpu_.get(), profiling.compiled_registers});
   }
 
   void add_to_log() {
@@ -100,46 +91,45 @@ class KernelTask final : public Task {
     profile.slot = slot_;
     end_at(slot_.start_ns + profile.metrics["gpu__time_duration.sum"]);
     device_.simulated_time().occupy(SimulatedTime::Engine::Kernels, end_ns());
-    device_.platform().profile_log().add(std::move(profile));
+    device_.tools().profile_log().add(std::move(profile));
   }
 
   // Two words, of which cooperative groups use the second as their grid barrier.
   void give_grid_workspace() {
-    memory::AddressSpace& memory = device_.platform().memory();
+    memory::AddressSpace& memory = device_.memory();
     if (const auto workspace = memory.allocate({.size = 8, .device = memory::kNoDevice, .internal = true})) {
       memory.clear(*workspace);
       launch_.grid_workspace = workspace->address;
     }
   }
 
-  exec::Execution& execution() { return profiled_ ? profiled_->execution() : *plain_; }
+  engine::Execution& execution() { return profiled_ ? profiled_->execution() : *plain_; }
 
   void finish() override {
     if (!profiled_ && !plain_) return;
     bar_.reset();
     if (const auto& fault = execution().fault()) {
-      device_.platform().profile_log().add_failure(fault->what());
-      if (device_.fail(status_of(fault->kind())) && !device_.platform().settings().check)
-        tell_user(fault->what());
+      device_.tools().profile_log().add_failure(fault->what());
+      if (device_.fail(status_of(fault->kind())) && !device_.settings().check) tell_user(fault->what());
     } else if (profiled_ && device_.failure() == Status::Ok) {
       add_to_log();
     }
-    if (launch_.grid_workspace != 0) device_.platform().memory().release(launch_.grid_workspace);
+    if (launch_.grid_workspace != 0) device_.memory().release(launch_.grid_workspace);
     profiled_.reset();
     plain_.reset();
     if (gpu_) device_.simulated_time().give_back(std::move(gpu_));
   }
 
   Device& device_;
-  exec::Launch launch_;
+  engine::Launch launch_;
   std::optional<Profiling> profiling_;
   report::Slot slot_;
   std::unique_ptr<timing::Gpu> gpu_;
   std::mutex start_mutex_;
   bool has_started_ = false;
   std::atomic<uint64_t> finished_blocks_ = 0;
-  std::unique_ptr<exec::Execution> plain_;
-  std::unique_ptr<tools::ProfiledRun> profiled_;
+  std::unique_ptr<engine::Execution> plain_;
+  std::unique_ptr<profiler::ProfiledRun> profiled_;
   std::unique_ptr<ProgressBar> bar_;
 };
 
@@ -162,7 +152,7 @@ class TransferTask final : public Task {
  public:
   TransferTask(Device& device, Transfer transfer, uint64_t stream)
       : Task(Runner::Workers), device_(device), transfer_(std::move(transfer)), stream_(stream) {
-    if (device.platform().settings().is_timed()) join(device.simulated_time().sequence(), false);
+    if (device.settings().is_timed()) join(device.simulated_time().sequence(), false);
   }
 
  private:
@@ -170,12 +160,12 @@ class TransferTask final : public Task {
   Progress run_slice() override {
     const Transfer transfer = std::exchange(transfer_, {});
     if (device_.failure() != Status::Ok) return Progress::Drained;
-    transfer.perform(device_.platform().memory().watcher());
-    if (device_.platform().settings().is_timed()) {
+    transfer.perform(device_.memory().watcher());
+    if (device_.settings().is_timed()) {
       const report::Transfer record =
           device_.simulated_time().add(transfer, {device_.ordinal(), stream_, ready_ns()});
       end_at(record.slot.start_ns + record.duration_ns);
-      device_.platform().profile_log().add(record);
+      device_.tools().profile_log().add(record);
     }
     return Progress::Drained;
   }

@@ -6,9 +6,9 @@
 
 #include "cudart_shim/core/blob.h"
 #include "cudart_shim/core/error.h"
-#include "cudart_shim/core/tools/profiling.h"
-#include "cudart_shim/core/tasks/scheduler.h"
 #include "cudart_shim/core/memory/transfer.h"
+#include "cudart_shim/core/tasks/scheduler.h"
+#include "cudart_shim/core/tools/profiling.h"
 
 namespace softwarp::core {
 
@@ -16,10 +16,10 @@ class Device;
 
 struct KernelCall {
   const void* kernel = nullptr;  // the program's handle
-  exec::Launch launch;
+  engine::Launch launch;
   std::optional<Profiling> profiling = {};
   Attributes attributes = {};
-  uint64_t cluster_limit = exec::kPortableCluster;
+  uint64_t cluster_limit = engine::kPortableCluster;
   bool needs_cluster = false;
   // By attributes of its own, and not those of its kernel.
   bool asks_for_cluster = false, asks_for_carveout = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudart_shim/core/settings.h"
+#include "report/model/findings.h"
 #include "sim/tools/check/checker.h"
 
 namespace softwarp::core {

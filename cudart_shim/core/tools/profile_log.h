@@ -33,7 +33,7 @@ class ProfileLog {
   std::optional<report::Outputs> outputs_;
   std::atomic<bool> has_unprofiled_launches_ = false;
   std::mutex mutex_;
-  report::Profile profile_;
+  report::ProgramProfile profile_;
   std::map<std::string, uint64_t> launches_by_kernel_;
 };
 

@@ -1,7 +1,7 @@
 // Tensor Map Object Management.
 #include <cstring>
 
-#include "cudart_shim/core/platform.h"
+#include "cudart_shim/core/process/process.h"
 #include "cudart_shim/driver/api.h"
 #include "sim/memory/tensor_map.h"
 #include "support/text.h"
@@ -12,8 +12,8 @@ namespace {
 using memory::TensorMap;
 
 void store(CUtensorMap* to, const TensorMap& map) {
-  const device::Profile& device = core::Platform::instance().profile();
-  if (device.architecture < 90) {
+  const device::Profile& device = core::process_platform().profile();
+  if (!device.has(device::Capability::TensorMaps)) {
     throw core::Error(Status::NotSupported,
                       text("tensor maps need sm_90, which {} lacks; choose --device h100", device.name));
   }

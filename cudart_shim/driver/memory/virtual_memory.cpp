@@ -208,7 +208,7 @@ CUresult cuMemMap(CUdeviceptr ptr, size_t size, size_t offset, CUmemGenericAlloc
 }
 
 CUresult cuMemUnmap(CUdeviceptr ptr, size_t size) {
-  for (int ordinal = 0; core::Platform::if_started() && ordinal < platform().device_count(); ++ordinal)
+  for (int ordinal = 0; core::started_platform() && ordinal < platform().device_count(); ++ordinal)
     platform().device(ordinal).drain();
   return with_virtual_memory([&](VirtualMemory& state) {
     const auto mappings = state.mappings_in(ptr, size);

@@ -11,7 +11,7 @@ namespace {
 // A card sets a stack aside for every thread that it can hold.
 void set_stack_size(size_t bytes) {
   const device::Profile& profile = platform().profile();
-  require(bytes <= exec::CallStack::kMostLocalMemory);
+  require(bytes <= engine::CallStack::kMostLocalMemory);
   require(bytes * profile.sms * profile.warps_per_sm * profile.warp_size <= device().free_memory(),
           Status::OutOfMemory);
   device().services().set_stack_size(bytes);
@@ -21,7 +21,7 @@ void set_stack_size(size_t bytes) {
 size_t default_limit(cudaLimit limit) {
   switch (limit) {
     case cudaLimitDevRuntimeSyncDepth:
-      require(platform().profile().architecture < 90, cudaErrorUnsupportedLimit);
+      require(platform().profile().has(device::Capability::DeviceSyncDepth), cudaErrorUnsupportedLimit);
       return 2;
     case cudaLimitDevRuntimePendingLaunchCount: return 2048;
     case cudaLimitMaxL2FetchGranularity: return 64;
@@ -141,7 +141,7 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* pConfig) {
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api([&] {
-    exec::HostServices& services = device().services();
+    engine::HostServices& services = device().services();
     if (limit == cudaLimitStackSize) return set_stack_size(value);
     if (limit == cudaLimitMallocHeapSize || limit == cudaLimitPrintfFifoSize) {
       require(value <= device().free_memory(), Status::OutOfMemory);

@@ -1,8 +1,8 @@
 // What a device says about itself.
 #include <algorithm>
 
-#include "cudart_shim/runtime/memory/image_limits.h"
 #include "cudart_shim/runtime/launch/launch_attributes.h"
+#include "cudart_shim/runtime/memory/image_limits.h"
 #include "support/text.h"
 
 namespace softwarp::runtime {
@@ -35,7 +35,8 @@ void set_image_limits(cudaDeviceProp& p) {
 
 // A feature that softwarp lacks reads as absent, whatever the real card has.
 cudaDeviceProp properties_of(int ordinal) {
-  const device::Profile& profile = platform().device(ordinal).platform().profile();
+  platform().device(ordinal);  // which must exist
+  const device::Profile& profile = platform().profile();
   cudaDeviceProp p{};
   profile.product.copy(p.name, sizeof p.name - 1);
   const int gpu = platform().settings().cuda.visible_gpus[ordinal];
@@ -60,8 +61,8 @@ cudaDeviceProp properties_of(int ordinal) {
   p.maxThreadsPerBlock = narrow(profile.threads_per_block);
   p.maxThreadsPerMultiProcessor = narrow(profile.warps_per_sm * profile.warp_size);
   p.maxBlocksPerMultiProcessor = narrow(profile.blocks_per_sm);
-  assign(p.maxThreadsDim, {exec::kLargestBlock.x, exec::kLargestBlock.y, exec::kLargestBlock.z});
-  assign(p.maxGridSize, {exec::kLargestGrid.x, exec::kLargestGrid.y, exec::kLargestGrid.z});
+  assign(p.maxThreadsDim, {engine::kLargestBlock.x, engine::kLargestBlock.y, engine::kLargestBlock.z});
+  assign(p.maxGridSize, {engine::kLargestGrid.x, engine::kLargestGrid.y, engine::kLargestGrid.z});
 
   p.asyncEngineCount = 2;
   p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = p.unifiedAddressing =

@@ -53,7 +53,7 @@ extern "C" {
 cudaError_t cudaGraphCreate(cudaGraph_t* pGraph, unsigned flags) {
   return api([&] {
     require(pGraph && flags == 0);
-    *pGraph = handle_for<cudaGraph_t>(Graph::create()->handle());
+    *pGraph = handle_for<cudaGraph_t>(Graph::create(graphs())->handle());
   });
 }
 
@@ -79,10 +79,10 @@ cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* pNode, cudaGraphNode_t ori
   return api([&] {
     const std::shared_ptr<Graph> clone = graph_of(clonedGraph);
     const uint64_t original = node_of(originalNode)->handle;
-    const auto twin = std::ranges::find(clone->nodes(), original,
-                                        [](const auto& entry) { return entry.second->cloned_from; });
-    require(twin != clone->nodes().end());
-    out(pNode) = handle_for<cudaGraphNode_t>(twin->first);
+    const auto counterpart = std::ranges::find(clone->nodes(), original,
+                                               [](const auto& entry) { return entry.second->cloned_from; });
+    require(counterpart != clone->nodes().end());
+    out(pNode) = handle_for<cudaGraphNode_t>(counterpart->first);
   });
 }
 

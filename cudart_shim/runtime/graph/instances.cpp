@@ -91,8 +91,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
   return api([&] {
-    launching([&] { instance_of(graphExec)->launch(*stream_of(stream)); });
-    core::wait_if_launches_block(*stream_of(stream));
+    launching([&] { instance_of(graphExec)->launch(*stream_of(stream), graphs().memory); });
+    stream_of(stream)->wait_if_launches_block();
   });
 }
 

@@ -58,7 +58,7 @@ core::Node make_node(const cudaKernelNodeParams* parameters) {
   core::LaunchRequest request{p.func, to_dim3(p.gridDim), to_dim3(p.blockDim), p.sharedMemBytes,
                               p.kernelParams};
   if (p.extra) request.packed_arguments = packed_arguments(p.extra);
-  return make_node(launching([&] { return core::prepare_launch(device(), request); }));
+  return make_node(launching([&] { return core::prepare_launch(registry(), device(), request); }));
 }
 
 core::Node make_node(const cudaMemcpy3DParms* parameters) {
@@ -124,7 +124,7 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
   return api([&] {
     core::Node& own = *node_of(node);
     auto& call = action_of<core::KernelCall>(own);
-    exec::Launch& launch = call.launch;
+    engine::Launch& launch = call.launch;
     own.list.clear();
     for (const ir::Parameter& parameter : launch.kernel().parameters)
       own.list.push_back(launch.parameters.data() + parameter.offset);

@@ -74,7 +74,7 @@ Node make_conditional_node(const Graph& graph, cudaConditionalNodeParams& parame
   Node node = make_node(core::Branch{static_cast<core::Branch::Kind>(parameters.type),
                                      graph.find_condition(parameters.handle)});
   for (unsigned i = 0; i < parameters.size; ++i)
-    node.list.push_back(handle_for(node.bodies.emplace_back(Graph::create())->handle()));
+    node.list.push_back(handle_for(node.bodies.emplace_back(Graph::create(graphs()))->handle()));
   parameters.phGraph_out = reinterpret_cast<cudaGraph_t*>(node.list.data());  // which moves with the node
   return node;
 }

@@ -10,7 +10,8 @@ namespace {
 core::KernelCall configured_call(const void* func, const cudaLaunchConfig_t* config) {
   require(config && (config->attrs || config->numAttrs == 0));
   require(platform().profile().has_clusters(), Status::NotSupported);
-  return core::configure_launch(device(), {func, {}, to_dim3(config->blockDim), config->dynamicSmemBytes});
+  return core::configure_launch(registry(), device(),
+                                {func, {}, to_dim3(config->blockDim), config->dynamicSmemBytes});
 }
 
 }  // namespace
@@ -21,7 +22,7 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int* clusterSize, const void* f
                                                  const cudaLaunchConfig_t* launchConfig) {
   return api([&] {
     const core::KernelCall call = configured_call(func, launchConfig);
-    const exec::Launch& launch = call.launch;
+    const engine::Launch& launch = call.launch;
     out(clusterSize) =
         static_cast<int>(launch.has_explicit_cluster ? launch.cluster.count()
                                                      : launch.most_cluster_blocks(call.cluster_limit));
@@ -32,7 +33,7 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* numClusters, const void* func,
                                            const cudaLaunchConfig_t* launchConfig) {
   return api([&] {
     core::KernelCall call = configured_call(func, launchConfig);
-    exec::Launch& launch = call.launch;
+    engine::Launch& launch = call.launch;
     launch.grid = launch.cluster;
     for (const cudaLaunchAttribute& attribute : std::span(launchConfig->attrs, launchConfig->numAttrs)) {
       if (attribute.id != cudaLaunchAttributeClusterDimension) continue;

@@ -1,8 +1,8 @@
 // Execution Control.
 #include <span>
 
-#include "cudart_shim/core/tasks/launcher.h"
 #include "cudart_shim/core/modules/registry.h"
+#include "cudart_shim/core/tasks/launcher.h"
 #include "cudart_shim/runtime/handles.h"
 #include "cudart_shim/runtime/launch/internal_api.h"
 #include "cudart_shim/runtime/launch/launch_attributes.h"
@@ -40,7 +40,7 @@ std::shared_ptr<core::Stream> submit(const void* kernel, const CallConfiguration
              stream->device().ordinal(), device().ordinal()));
   }
   core::KernelCall call = core::prepare_launch(
-      stream->device(),
+      registry(), stream->device(),
       {kernel, to_dim3(configuration.grid), to_dim3(configuration.block), configuration.shared, args});
   std::vector<std::shared_ptr<core::Event>> events;
   for (const cudaLaunchAttribute& attribute : attributes) {
@@ -55,7 +55,7 @@ std::shared_ptr<core::Stream> submit(const void* kernel, const CallConfiguration
 
 void launch(const void* kernel, const CallConfiguration& configuration, void** args,
             std::span<const cudaLaunchAttribute> attributes = {}) {
-  core::wait_if_launches_block(*launching([&] { return submit(kernel, configuration, args, attributes); }));
+  launching([&] { return submit(kernel, configuration, args, attributes); })->wait_if_launches_block();
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, 
 // A kernel's handle is the address of its host function.
 cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
   return api([&] {
-    require(core::Registry::instance().is_kernel(entryFuncAddr), Status::InvalidFunction);
+    require(registry().is_kernel(entryFuncAddr), Status::InvalidFunction);
     out(kernelPtr) = handle_for<cudaKernel_t>(number_of(entryFuncAddr));
   });
 }

@@ -10,9 +10,7 @@
 namespace softwarp::runtime {
 namespace {
 
-core::LoadedKernel load(const void* func) {
-  return core::Registry::instance().load(func, device().ordinal());
-}
+core::LoadedKernel load(const void* func) { return registry().load(func, device().ordinal()); }
 
 int64_t max_threads(const core::LoadedKernel& loaded) {
   const ir::Kernel& kernel = loaded.program->kernel();
@@ -64,7 +62,7 @@ void set_attribute(core::LoadedKernel& loaded, cudaFuncAttribute attribute, int 
 // What is set for a function overrides what is set for its kernel, whichever comes first.
 void set_attribute(const void* kernel, const core::Device& device, cudaFuncAttribute attribute, int value,
                    bool as_function) {
-  core::Registry::instance().update(kernel, device.ordinal(), [&](core::LoadedKernel& loaded) {
+  registry().update(kernel, device.ordinal(), [&](core::LoadedKernel& loaded) {
     core::LoadedKernel changed = loaded;
     set_attribute(changed, attribute, value);
     if (as_function) changed.set_as_function |= 1U << attribute;
@@ -87,7 +85,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
     attr->maxThreadsPerBlock = static_cast<int>(max_threads(loaded));
     attr->numRegs =
         loaded.registers != 0 ? loaded.registers : static_cast<int>(loaded.program->estimated_registers());
-    attr->ptxVersion = kernel.target.architecture;
+    attr->ptxVersion = kernel.target.architecture();
     attr->binaryVersion = platform().profile().architecture;
     attr->maxDynamicSharedSizeBytes = static_cast<int>(loaded.dynamic_shared_limit);
     attr->preferredShmemCarveout = loaded.preferred_carveout;

@@ -7,7 +7,7 @@
 namespace softwarp::runtime {
 namespace {
 
-bool has_persisting_cache() { return platform().profile().architecture >= 80; }
+bool has_persisting_cache() { return platform().profile().has(device::Capability::PersistingL2); }
 
 void check(const cudaAccessPolicyWindow& window) {
   require(std::cmp_less_equal(window.num_bytes, largest_access_window()) && window.hitRatio >= 0 &&

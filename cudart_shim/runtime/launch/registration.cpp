@@ -13,7 +13,7 @@ namespace {
 core::Image& image_of(void** handle) { return *reinterpret_cast<core::Image*>(handle); }
 
 void register_assembly(const isa::Source& source) {
-  reporting_as(cudaErrorInvalidSource, [&] { registry().add_assembly(source); });
+  reporting_as(cudaErrorInvalidSource, [&] { core::process_registry().add_assembly(source); });
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ void** __cudaRegisterFatBinary(void* wrapper) {
            ++object)
         objects.push_back(*object);
     }
-    handle = reinterpret_cast<void**>(&registry().add_image(fatbin.data, std::move(objects)));
+    handle = reinterpret_cast<void**>(&core::process_registry().add_image(fatbin.data, std::move(objects)));
   });
   return handle;
 }
@@ -38,21 +38,21 @@ void** __cudaRegisterFatBinary(void* wrapper) {
 void __cudaRegisterFatBinaryEnd(void** /*image*/) {}
 
 void __cudaUnregisterFatBinary(void** image) {
-  api([&] { registry().remove_image(image_of(image)); });
+  api([&] { core::process_registry().remove_image(image_of(image)); });
 }
 
 void __cudaRegisterFunction(void** image, const char* host_function, char*, const char* name, int, uint3*,
                             uint3*, dim3*, dim3*, int*) {
-  api([&] { registry().add_kernel(image_of(image), host_function, name); });
+  api([&] { core::process_registry().add_kernel(image_of(image), host_function, name); });
 }
 
 void __cudaRegisterVar(void** image, char* host_variable, char*, const char* name, int, size_t, int, int) {
-  api([&] { registry().add_variable(image_of(image), host_variable, name); });
+  api([&] { core::process_registry().add_variable(image_of(image), host_variable, name); });
 }
 
 void __cudaRegisterManagedVar(void** image, void** host_pointer, char*, const char* name, int, size_t, int,
                               int) {
-  api([&] { registry().add_managed_variable(image_of(image), host_pointer, name); });
+  api([&] { core::process_registry().add_managed_variable(image_of(image), host_pointer, name); });
 }
 
 // Called before the host first touches one of the image's managed variables.
@@ -77,7 +77,7 @@ cudaError_t softwarpRegisterSource(const char* name, const char* source) {
 cudaError_t softwarpGetKernel(const void** kernel, const char* name) {
   return api([&] {
     require(name != nullptr);
-    out(kernel) = registry().find_assembled(name);
+    out(kernel) = core::process_registry().find_assembled(name);
   });
 }
 

@@ -1,8 +1,8 @@
 // Memory Management: allocating, freeing and asking about memory.
 #include <algorithm>
 
-#include "cudart_shim/core/tools/misuse.h"
 #include "cudart_shim/core/modules/registry.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/handles.h"
 #include "support/bits.h"
 
@@ -168,13 +168,11 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
-  return api([&] {
-    out(devPtr) = handle_for(core::Registry::instance().find_variable(symbol, device().ordinal()).address);
-  });
+  return api([&] { out(devPtr) = handle_for(registry().find_variable(symbol, device().ordinal()).address); });
 }
 
 cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return api([&] { out(size) = core::Registry::instance().find_variable(symbol, device().ordinal()).size; });
+  return api([&] { out(size) = registry().find_variable(symbol, device().ordinal()).size; });
 }
 
 }  // extern "C"

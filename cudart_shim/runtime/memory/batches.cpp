@@ -1,6 +1,6 @@
 // Memory Management: batches of copies.
-#include "cudart_shim/runtime/memory/arrays.h"
 #include "cudart_shim/runtime/handles.h"
+#include "cudart_shim/runtime/memory/arrays.h"
 #include "cudart_shim/runtime/memory/transfers.h"
 
 namespace softwarp::runtime {

@@ -1,6 +1,6 @@
 // Stream Ordered Memory Allocator.
 #include "cudart_shim/runtime/memory/pools.h"
-#include "cudart_shim/core/tools/misuse.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/handles.h"
 
 namespace softwarp::runtime {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "cudart_shim/core/tools/misuse.h"
 #include "cudart_shim/core/modules/registry.h"
+#include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/memory/arrays.h"
 #include "support/text.h"
 
@@ -25,7 +25,7 @@ core::Region locate(const core::Layout& layout, const core::Extent& extent, memo
 }
 
 uint64_t address_in_symbol(const void* symbol, size_t bytes, size_t offset) {
-  const core::DeviceVariable variable = core::Registry::instance().find_variable(symbol, device().ordinal());
+  const core::DeviceVariable variable = registry().find_variable(symbol, device().ordinal());
   if (offset > variable.size || bytes > variable.size - offset) {
     throw core::BadCopy(
         variable.address,

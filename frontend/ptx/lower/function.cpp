@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "sim/ir/passes/legalize.h"
 #include "frontend/ptx/lower/instruction.h"
+#include "sim/ir/passes/legalize.h"
+#include "sim/ir/verifier.h"
 #include "support/bits.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -13,11 +14,11 @@ namespace {
 
 class FunctionLowering {
  public:
-  FunctionLowering(const FunctionSyntax& syntax, Surroundings& surroundings)
+  FunctionLowering(const FunctionSyntax& syntax, ModuleScope& module_scope)
       : syntax_(syntax),
-        surroundings_(surroundings),
-        scopes_(function_, surroundings),
-        instructions_(function_, scopes_, syntax.is_entry, surroundings.target()) {}
+        module_scope_(module_scope),
+        scopes_(function_, module_scope),
+        instructions_(function_, scopes_, syntax.is_entry, module_scope.target()) {}
 
   ir::Kernel run() {
     kernel_.name = function_.name = syntax_.name;
@@ -40,6 +41,7 @@ class FunctionLowering {
       }
     }
     passes::legalize(function_);
+    ir::verify(function_);
     kernel_.functions.push_back(std::move(function_));
     return std::move(kernel_);
   }
@@ -49,15 +51,16 @@ class FunctionLowering {
     constexpr uint64_t kMostBytes = 32764;
     for (const Declaration& declaration : syntax_.arguments) {
       const Declarator& declarator = declaration.declarators[0];
-      const Shape shape = shape_of(declaration, declarator);
-      const uint32_t offset = round_up(kernel_.parameter_size, shape.alignment);
-      if (offset + shape.size > kMostBytes)
+      const Layout layout = layout_of(declaration, declarator);
+      const uint32_t offset = round_up(kernel_.parameter_size, layout.alignment);
+      if (offset + layout.size > kMostBytes)
         throw InputError(text("a kernel's parameters may take {} bytes", kMostBytes));
-      kernel_.parameter_size = offset + shape.size;
-      kernel_.parameters.push_back({declarator.name, shape.type, offset, static_cast<uint32_t>(shape.size)});
+      kernel_.parameter_size = offset + layout.size;
+      kernel_.parameters.push_back(
+          {declarator.name, layout.type, offset, static_cast<uint32_t>(layout.size)});
       scopes_.add(declarator.name, {.kind = Entity::Kind::KernelParam,
                                     .index = offset,
-                                    .type = shape.type,
+                                    .type = layout.type,
                                     .space = ir::Space::KernelParam});
     }
   }
@@ -67,7 +70,7 @@ class FunctionLowering {
       scopes_.declare(declaration);
       const Entity entity = scopes_.find(declaration.declarators[0].name).value_or(Entity{});
       if (entity.kind != Entity::Kind::Frame) return (instructions_.*slot_for_register)(entity);
-      const bool is_unsized = shape_of(declaration, declaration.declarators[0]).is_unsized;
+      const bool is_unsized = layout_of(declaration, declaration.declarators[0]).is_unsized;
       return ir::FrameSlot{entity.index, entity.size,
                            is_unsized ? ir::FrameSlot::Use::Unsized : ir::FrameSlot::Use::Plain};
     };
@@ -128,10 +131,10 @@ class FunctionLowering {
   // Code that was inlined from a system header, such as atomicAdd's, counts as the line that called it.
   void lower(const Loc& loc) {
     Position position = loc.position;
-    if (loc.inlined_at && surroundings_.is_system_header(position.file))
+    if (loc.inlined_at && module_scope_.is_system_header(position.file))
       position = shown_as_.try_emplace(*loc.inlined_at, *loc.inlined_at).first->second;
     shown_as_[loc.position] = position;
-    const std::optional<uint32_t> file = surroundings_.file_index(position.file);
+    const std::optional<uint32_t> file = module_scope_.file_index(position.file);
     location_.is_guessed = position.line == 0;
     if (!file || position.line == 0) return;
     location_.source_file = *file;
@@ -139,7 +142,7 @@ class FunctionLowering {
   }
 
   const FunctionSyntax& syntax_;
-  Surroundings& surroundings_;
+  ModuleScope& module_scope_;
   ir::Kernel kernel_;
   ir::Function function_;
   Scopes scopes_;
@@ -151,8 +154,8 @@ class FunctionLowering {
 
 }  // namespace
 
-ir::Kernel lower_function(const FunctionSyntax& syntax, Surroundings& surroundings) {
-  return FunctionLowering(syntax, surroundings).run();
+ir::Kernel lower_function(const FunctionSyntax& syntax, ModuleScope& module_scope) {
+  return FunctionLowering(syntax, module_scope).run();
 }
 
 }  // namespace softwarp::ptx

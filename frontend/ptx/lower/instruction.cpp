@@ -77,9 +77,9 @@ void InstructionLowering::lower(const InstructionSyntax& syntax) {
   const auto [cached, is_new] = operations_.try_emplace(syntax.spelling);
   if (is_new) cached->second = ir::operation_spelled(syntax.spelling);
   const std::optional<ir::Spelled>& spelled = cached->second;
-  if (spelled && !target_.has(spelled->needs)) {
+  if (spelled && (spelled->needs & ~target_.features()).any()) {
     throw InputError(text("`{}` needs sm_{}, but the PTX is for sm_{}", syntax.spelling,
-                          ir::name_of(spelled->needs), ir::name_of(target_)));
+                          ir::first_target_with(spelled->needs), target_.name()));
   }
 
   const size_t code_size = function_.code.size();
@@ -264,7 +264,7 @@ void InstructionLowering::read_address(Instruction& access, const Expression& ad
 
 // Constant variables lie close together, so any of them tells the upper half.
 Operand InstructionLowering::whole_constant_address(Operand lower_half) {
-  const std::optional<Entity> any = scopes_.surroundings().any_constant();
+  const std::optional<Entity> any = scopes_.module_scope().any_constant();
   if (!any) throw InputError("the module has no constant variable");
   const Operand known{Operand::Kind::Symbol, Type::U64, false, any->index};
   const Operand distance =

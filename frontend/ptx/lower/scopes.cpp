@@ -12,13 +12,13 @@ namespace softwarp::ptx {
 
 namespace {
 
-bool is_in_frame(const Shape& shape) {
-  return shape.space == ir::Space::Local || shape.space == ir::Space::KernelParam;
+bool is_in_frame(const Layout& layout) {
+  return layout.space == ir::Space::Local || layout.space == ir::Space::KernelParam;
 }
 
 // A parameter without a size holds whatever the caller passes, up to this.
-uint64_t size_in_frame(const Shape& shape) { return shape.is_unsized ? 4096 : shape.size; }
-uint64_t stride_of(const Shape& shape) { return round_up(size_in_frame(shape), shape.alignment); }
+uint64_t size_in_frame(const Layout& layout) { return layout.is_unsized ? 4096 : layout.size; }
+uint64_t stride_of(const Layout& layout) { return round_up(size_in_frame(layout), layout.alignment); }
 
 }  // namespace
 
@@ -37,12 +37,12 @@ ir::FrameSlot Scopes::allocate_in_frame(uint64_t size, uint32_t alignment) {
   return {offset, static_cast<uint32_t>(size)};
 }
 
-Entity Scopes::create_register(const Shape& shape, const std::string& name) {
-  const bool is_pair = shape.type == ir::Type::B128;
+Entity Scopes::create_register(const Layout& layout, const std::string& name) {
+  const bool is_pair = layout.type == ir::Type::B128;
   const Entity entity{.kind = Entity::Kind::Register,
                       .index = static_cast<uint32_t>(function_.registers.size()),
-                      .parts = is_pair ? 2 : shape.vector,
-                      .type = is_pair ? ir::Type::B64 : shape.type};
+                      .parts = is_pair ? 2 : layout.vector,
+                      .type = is_pair ? ir::Type::B64 : layout.type};
   for (uint32_t part = 0; part < entity.parts; ++part) {
     function_.register_names.push_back({entity.parts == 1 ? name : text("{}.{}", name, "xyzw"[part % 4]),
                                         function_.new_register(entity.type).index, entity.type});
@@ -51,12 +51,12 @@ Entity Scopes::create_register(const Shape& shape, const std::string& name) {
   return entity;
 }
 
-ir::FrameSlot Scopes::make_room(const Shape& shape, uint64_t count) {
-  if (!is_in_frame(shape) || count == 0) return {};
+ir::FrameSlot Scopes::make_room(const Layout& layout, uint64_t count) {
+  if (!is_in_frame(layout) || count == 0) return {};
   const ir::FrameSlot slot =
-      allocate_in_frame(((count - 1) * stride_of(shape)) + size_in_frame(shape), shape.alignment);
-  if (shape.space == ir::Space::Local) function_.local_variables.push_back(slot);
-  if (shape.space == ir::Space::Local || scopes_.size() == 1)
+      allocate_in_frame(((count - 1) * stride_of(layout)) + size_in_frame(layout), layout.alignment);
+  if (layout.space == ir::Space::Local) function_.local_variables.push_back(slot);
+  if (layout.space == ir::Space::Local || scopes_.size() == 1)
     function_.variables_size = std::max(function_.variables_size, frame_top_);
   return slot;
 }
@@ -69,30 +69,30 @@ void Scopes::find_neighbours(const Expression& initializer, Neighbours& found) {
     found[initializer.text] = entity->index;
 }
 
-Entity Scopes::create(const Shape& shape, const Declarator& declarator, uint32_t frame_offset) {
-  if (!shape.space) return create_register(shape, declarator.name);
-  if (is_in_frame(shape)) {
+Entity Scopes::create(const Layout& layout, const Declarator& declarator, uint32_t frame_offset) {
+  if (!layout.space) return create_register(layout, declarator.name);
+  if (is_in_frame(layout)) {
     return {.kind = Entity::Kind::Frame,
             .index = frame_offset,
-            .size = static_cast<uint32_t>(size_in_frame(shape)),
-            .type = shape.type,
-            .space = shape.space == ir::Space::Local ? ir::Space::Local : ir::Space::CallParam};
+            .size = static_cast<uint32_t>(size_in_frame(layout)),
+            .type = layout.type,
+            .space = layout.space == ir::Space::Local ? ir::Space::Local : ir::Space::CallParam};
   }
   Neighbours neighbours;
   if (declarator.initializer) find_neighbours(*declarator.initializer, neighbours);
-  return surroundings_.define(shape, declarator, std::move(neighbours));
+  return module_scope_.define(layout, declarator, std::move(neighbours));
 }
 
 void Scopes::declare(const Declaration& declaration) {
   for (const Declarator& declarator : declaration.declarators) {
-    const Shape shape = shape_of(declaration, declarator);
+    const Layout layout = layout_of(declaration, declarator);
     if (declarator.count && !declarator.dimensions.empty())
       throw InputError(text("the numbered names {} cannot be arrays", declarator.name));
-    const ir::FrameSlot slot = make_room(shape, declarator.count.value_or(1));
+    const ir::FrameSlot slot = make_room(layout, declarator.count.value_or(1));
     if (declarator.count) {
-      scopes_.back().families[declarator.name] = {shape, *declarator.count, slot};
+      scopes_.back().families[declarator.name] = {layout, *declarator.count, slot};
     } else {
-      add(declarator.name, create(shape, declarator, slot.offset));
+      add(declarator.name, create(layout, declarator, slot.offset));
     }
   }
 }
@@ -108,11 +108,11 @@ std::optional<Entity> Scopes::find_in(Scope& scope, const std::string& name) {
         std::from_chars(&name[stem], std::to_address(name.end()), member).ec != std::errc() ||
         member >= family->second.count)
       continue;
-    const auto& [shape, count, slot] = family->second;
+    const auto& [layout, count, slot] = family->second;
     Declarator declarator;
     declarator.name = text("{}{}", family->first, member);
     if (!scope.names.contains(declarator.name))
-      scope.names[declarator.name] = create(shape, declarator, slot.offset + (member * stride_of(shape)));
+      scope.names[declarator.name] = create(layout, declarator, slot.offset + (member * stride_of(layout)));
     return scope.names[declarator.name];
   }
   return std::nullopt;
@@ -132,7 +132,7 @@ std::optional<Entity> Scopes::find(const std::string& name) {
   for (Scope& scope : scopes_ | std::views::reverse) {
     if (auto entity = find_in(scope, name)) return entity;
   }
-  return surroundings_.find(name);
+  return module_scope_.find(name);
 }
 
 }  // namespace softwarp::ptx

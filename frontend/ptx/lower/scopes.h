@@ -32,12 +32,12 @@ struct Entity {
 using Neighbours = std::map<std::string, uint32_t>;
 
 // The module around a function.
-class Surroundings {
+class ModuleScope {
  public:
-  virtual ~Surroundings() = default;
+  virtual ~ModuleScope() = default;
   virtual std::optional<Entity> find(const std::string& name) = 0;
   // For a shared, global or constant variable that is declared inside the function.
-  virtual Entity define(const Shape& shape, const Declarator& declarator, Neighbours neighbours) = 0;
+  virtual Entity define(const Layout& layout, const Declarator& declarator, Neighbours neighbours) = 0;
   virtual std::optional<Entity> any_constant() = 0;
   virtual std::optional<uint32_t> file_index(uint32_t file_number) = 0;
   virtual bool is_system_header(uint32_t file_number) = 0;
@@ -46,8 +46,8 @@ class Surroundings {
 
 class Scopes {
  public:
-  Scopes(ir::Function& function, Surroundings& surroundings)
-      : function_(function), surroundings_(surroundings) {}
+  Scopes(ir::Function& function, ModuleScope& module_scope)
+      : function_(function), module_scope_(module_scope) {}
 
   void enter() { scopes_.push_back({.frame_top = frame_top_}); }
   void leave();
@@ -57,12 +57,12 @@ class Scopes {
   // Lasts until the current scope ends.
   ir::FrameSlot allocate_in_frame(uint64_t size, uint32_t alignment);
   std::optional<Entity> find(const std::string& name);
-  Surroundings& surroundings() const { return surroundings_; }
+  ModuleScope& module_scope() const { return module_scope_; }
 
  private:
   // %r<100>. Its members come into being when they are first named.
   struct Family {
-    Shape shape;
+    Layout layout;
     uint32_t count;
     ir::FrameSlot slot;  // of them all, if they are in the frame
   };
@@ -72,14 +72,14 @@ class Scopes {
     uint32_t frame_top = 0;
   };
 
-  Entity create_register(const Shape& shape, const std::string& name);
-  ir::FrameSlot make_room(const Shape& shape, uint64_t count);
-  Entity create(const Shape& shape, const Declarator& declarator, uint32_t frame_offset);
+  Entity create_register(const Layout& layout, const std::string& name);
+  ir::FrameSlot make_room(const Layout& layout, uint64_t count);
+  Entity create(const Layout& layout, const Declarator& declarator, uint32_t frame_offset);
   void find_neighbours(const Expression& initializer, Neighbours& found);
   std::optional<Entity> find_in(Scope& scope, const std::string& name);
 
   ir::Function& function_;
-  Surroundings& surroundings_;
+  ModuleScope& module_scope_;
   std::vector<Scope> scopes_;
   uint32_t frame_top_ = 0;
 };

@@ -178,7 +178,7 @@ Index index_module(std::string_view ptx) {
     } else if (token == ".target") {
       do {
         const std::string_view target = scanner.next();
-        if (target.starts_with("sm_")) index.target = ir::target_named(target.substr(3));
+        if (target.starts_with("sm_")) index.target = ir::Target::named(target.substr(3));
       } while (scanner.take(","));
     } else if (token == ".address_size") {
       if (scanner.next() != "64") throw InputError("only PTX with .address_size 64 is supported");

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/ir/types.h"
+#include "sim/ir/target.h"
 
 namespace softwarp::ptx {
 

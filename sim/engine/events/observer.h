@@ -7,7 +7,7 @@
 
 #include "sim/engine/fault.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class Block;
 struct Arrival;
@@ -53,4 +53,4 @@ class Tool {
   virtual bool wants_single_clusters() const { return false; }
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

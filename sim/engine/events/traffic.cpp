@@ -3,7 +3,7 @@
 #include "sim/engine/interpreter/memory/bulk_copy.h"
 #include "sim/engine/interpreter/tensor/layouts.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using AccessKind = device::WarpAccess::Kind;
@@ -113,15 +113,19 @@ void visit_bulk_copy(const Reach& reach, const AccessVisitor& visit) {
 
 }  // namespace
 
-bool has_compound_access(const ir::Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return (opcode >= Opcode::Wgmma && opcode <= Opcode::StoreMatrix) || opcode == Opcode::CopyAsync ||
-         ir::is_bulk_copy(opcode);
-}
+static_assert(ir::holds_for_every_opcode([](Opcode opcode) {
+                return !ir::is_compound_access(opcode) || ir::is_bulk_copy(opcode) ||
+                       is_one_of(opcode, {Opcode::Wgmma, Opcode::FragmentLoad, Opcode::FragmentStore,
+                                          Opcode::LoadMatrix, Opcode::StoreMatrix, Opcode::CopyAsync});
+              }),
+              "for_each_access must list what each compound access touches");
 
 void for_each_access(const Warp& warp, const Op& op, LaneMask lanes, const AccessVisitor& visit) {
   const Opcode opcode = op.instruction->opcode;
   if (ir::needs_whole_warp(opcode) && lanes != kAllLanes) return;  // they will come back with the others
+  if (ir::is_bulk_copy(opcode)) {
+    for (const unsigned lane : SetBits(lanes)) visit_bulk_copy({warp, &op, lane}, visit);
+  }
   switch (opcode) {
     case Opcode::Wgmma: return visit_shared_operands(warp, &op, visit);
     case Opcode::FragmentLoad:
@@ -129,8 +133,7 @@ void for_each_access(const Warp& warp, const Op& op, LaneMask lanes, const Acces
     case Opcode::LoadMatrix:
     case Opcode::StoreMatrix: return visit_rows(warp, &op, visit);
     case Opcode::CopyAsync: return visit_copy(warp, &op, lanes, visit);
-    default:
-      for (const unsigned lane : SetBits(lanes)) visit_bulk_copy({warp, &op, lane}, visit);
+    default: break;
   }
 }
 
@@ -160,4 +163,4 @@ void for_each_phase(const Warp& warp, const Op& op, LaneMask lanes, const std::f
   }
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

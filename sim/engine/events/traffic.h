@@ -7,18 +7,16 @@
 #include "sim/device/access_cost.h"
 #include "sim/engine/warp/warp.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Those of `active` that its guard lets execute it.
 inline LaneMask guarded_lanes(const Warp& warp, const Op& op, LaneMask active) {
   return op.run == op.unguarded ? active : active & (*warp.source<LaneMask>(op.guard) ^ op.guard_flip);
 }
 
-// Whether for_each_access applies. A plain load, store or atomic is one access, at its first source.
-bool has_compound_access(const ir::Instruction& instruction);
-
-// Each access is one step of a card's, whose "lanes" may be rows of a matrix or chunks of a copy. Its space
-// is global or shared; a shared address may be one in another block.
+// For an instruction with the trait CompoundAccess. Each access is one step of a card's, whose "lanes" may be
+// rows of a matrix or chunks of a copy. Its space is global or shared; a shared address may be one in another
+// block.
 using AccessVisitor = std::function<void(ir::Space, const device::WarpAccess&)>;
 void for_each_access(const Warp& warp, const Op& op, LaneMask lanes, const AccessVisitor& visit);
 
@@ -32,4 +30,4 @@ struct Phase {
 // The phases that it arrives in or, for a wait, asks about. Neighbouring lanes' repeats are left out.
 void for_each_phase(const Warp& warp, const Op& op, LaneMask lanes, const std::function<void(Phase)>& visit);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -8,7 +8,7 @@
 #include "support/bits.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 constexpr int64_t kInstructionsPerTurn = 1 << 14;
@@ -109,17 +109,17 @@ void Block::arrive(Warp& warp, const Arrival& arrival) {
 
 bool Block::can_run() const { return !finished() && std::ranges::any_of(warps_, &Warp::can_run); }
 
-void Block::rouse() {
+void Block::wake_warps() {
   if (++switches_ < kMostSwitchesAsProgress) yields_ = 0;
   bool any = false;
-  for (Warp& warp : warps_) any |= warp.rouse();
+  for (Warp& warp : warps_) any |= warp.wake();
   if (any) cluster_.note_release();
 }
 
 void Block::finish_warp(const Warp& warp) {
   --live_warps_;
   cluster_.finish_warps(1, warp.progress().cluster_arrivals > cluster_.phase());
-  if (launch_.kernel().target.is_specific) rouse();  // its warpgroup may be waiting for it
+  if (launch_.kernel().target.has(ir::Feature::Wgmma)) wake_warps();  // its warpgroup may be waiting for it
   for (const unsigned number : SetBits(barriers_in_use_)) release_if_complete(barriers_[number]);
 }
 
@@ -160,4 +160,4 @@ uint64_t Block::cycles() const {
   return (now / 1000 * mhz) + (now % 1000 * mhz / 1000);
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

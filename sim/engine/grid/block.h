@@ -5,13 +5,13 @@
 #include <functional>
 #include <vector>
 
-#include "sim/engine/grid/compiled_tier.h"
 #include "sim/engine/fault.h"
-#include "sim/engine/host_watch.h"
+#include "sim/engine/grid/compiled_tier.h"
 #include "sim/engine/grid/shuffler.h"
+#include "sim/engine/host_watch.h"
 #include "sim/engine/warp/warp.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class Cluster;
 
@@ -77,7 +77,7 @@ class alignas(kCacheLine) Block {
   void arrive(Warp& warp, const Arrival& arrival);
   void finish_warp(const Warp& warp);
   // Something has happened that sleeping lanes may be waiting for.
-  void rouse();
+  void wake_warps();
 
  private:
   struct Barrier {
@@ -112,4 +112,4 @@ class alignas(kCacheLine) Block {
   std::unique_ptr<WarpRunner> runner_;  // null for the interpreter alone
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

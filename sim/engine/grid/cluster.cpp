@@ -4,7 +4,7 @@
 
 #include "sim/engine/progress/deadlock.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 Cluster::Cluster(const Launch& launch, Tool* tool, const uint64_t* cycle) : launch_(launch) {
   for (uint32_t rank = 0; rank < launch.cluster.count(); ++rank)
@@ -47,7 +47,8 @@ void Cluster::report_deadlock() const {
 Block* Cluster::owner_of(uint64_t address, Block& own) const {
   const uint64_t tag = address >> kSharedOffsetBits;
   if (tag == 0) return &own;
-  return tag <= size() && launch_.kernel().target.architecture >= 90 ? blocks_[tag - 1].get() : nullptr;
+  return tag <= size() && launch_.kernel().target.has(ir::Feature::Cluster) ? blocks_[tag - 1].get()
+                                                                            : nullptr;
 }
 
 void Cluster::arrive() {
@@ -67,7 +68,7 @@ void Cluster::release_if_complete() {
   arrived_warps_ = 0;
   ++phase_;
   if (Observer* observer = blocks_[0]->observer()) observer->on_phase(this);
-  for (const std::unique_ptr<Block>& block : blocks_) block->rouse();
+  for (const std::unique_ptr<Block>& block : blocks_) block->wake_warps();
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

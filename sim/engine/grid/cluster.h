@@ -8,7 +8,7 @@
 #include "sim/engine/grid/block.h"
 #include "support/bits.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // An address that `mapa` gives has the block's rank, plus one, above its offset. Any other is the own
 // block's.
@@ -66,4 +66,4 @@ class alignas(kCacheLine) Cluster {
   uint32_t releases_ = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -5,7 +5,7 @@
 
 #include "sim/engine/warp/warp.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Stands between one Block and its warps.
 class WarpRunner {
@@ -25,10 +25,10 @@ class WarpRunner {
   virtual void abandon() = 0;
 };
 
-class Engine {
+class CompiledTier {
  public:
-  virtual ~Engine() = default;
+  virtual ~CompiledTier() = default;
   virtual std::unique_ptr<WarpRunner> make_runner(Block& block) = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

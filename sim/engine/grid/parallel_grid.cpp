@@ -7,7 +7,7 @@
 #include "sim/engine/progress/spin_proof.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 constexpr int64_t kInstructionsPerSlice = 1 << 18;
@@ -131,8 +131,10 @@ void ParallelGrid::look_for_deadlock() {
   if (!is_proving_ || waiting_.size() + interrupted_.size() != resident_) return;
   is_proving_ = false;
   waits_before_proof_ *= 2;
-  const auto solitude = [&] { return launch().solitude ? launch().solitude() : std::nullopt; };
-  const std::optional<uint64_t> alone_since = solitude();
+  const auto exclusive_epoch = [&] {
+    return launch().exclusive_epoch ? launch().exclusive_epoch() : std::nullopt;
+  };
+  const std::optional<uint64_t> alone_since = exclusive_epoch();
   std::vector<const Cluster*> spinning;
   for (const Batch& batch : waiting_) {
     const Spin spin = prove_spin(*batch.cluster);
@@ -142,7 +144,7 @@ void ParallelGrid::look_for_deadlock() {
   }
   const bool can_start_more = clusters_left_ != 0 && resident_ < std::max<uint64_t>(most_resident_, threads_);
   if (spinning.empty() || !interrupted_.empty() || can_start_more) return;
-  if (alone_since && solitude() == alone_since) report_deadlock(spinning, clusters_left_);
+  if (alone_since && exclusive_epoch() == alone_since) report_deadlock(spinning, clusters_left_);
   waits_before_proof_ = std::min(waits_before_proof_, kLongestWaitForProof);  // the host may yet block
 }
 
@@ -219,4 +221,4 @@ void ParallelGrid::put_back(Batch batch, Block::Status status) {
   }
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -5,10 +5,10 @@
 #include <memory>
 #include <mutex>
 
-#include "sim/engine/grid/cluster.h"
 #include "sim/engine/execution.h"
+#include "sim/engine/grid/cluster.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 struct ClusterRange {
   uint64_t first = 0, end = 0;
@@ -76,4 +76,4 @@ class ParallelGrid final : public Execution {
   uint64_t shuffled_wave_ = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

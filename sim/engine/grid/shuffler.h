@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // SplitMix64, written out since the standard library's shuffles differ between its versions.
 class Shuffler {
@@ -34,4 +34,4 @@ class Shuffler {
   uint64_t state_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

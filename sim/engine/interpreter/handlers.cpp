@@ -3,22 +3,42 @@
 #include <array>
 
 #include "sim/engine/warp/warp.h"
+#include "support/host/float_environment.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
-constexpr std::array kFamilies = {
-    select_integer,         select_bitwise,    select_float,    select_half,
-    select_compare,         select_convert,    select_move,     select_load_store,
-    select_atomic,          select_collective, select_control,  select_stack,
-    select_video,           select_texture,    select_surface,  select_product,
-    select_matrix_transfer, select_copy,       select_mbarrier, select_cluster};
+using ir::Opcode;
+using ir::Trait;
+
+constexpr std::array kSelectors = {
+#define OPCODE(name, unit, traits, operands, forms) \
+  has(Opcode::name, Trait::NoEffect | Trait::Rewritten) ? nullptr : select_##name,
+#include "sim/ir/table/opcodes.inc"
+#undef OPCODE
+};
+
+const Op* do_nothing(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) { return op + 1; }
 
 Handler semantics_of(const ir::Instruction& instruction, SimdLevel simd) {
-  for (const auto family : kFamilies) {
-    if (const Handler handler = family(instruction, simd)) return handler;
-  }
-  return nullptr;
+  if (has(instruction.opcode, Trait::NoEffect)) return do_nothing;
+  const auto select = kSelectors[static_cast<size_t>(instruction.opcode)];
+  return select ? select(instruction, simd) : nullptr;
+}
+
+// The arithmetic is behind a pointer, so the compiler cannot move it past the changes of mode.
+template <int kMode>
+const Op* with_rounding(const Op* op, Warp& warp, LaneMask lanes) {
+  const RoundingMode<kMode> mode;
+  return op->semantics(op, warp, lanes);
+}
+
+// Null if the host's rounding mode need not change. Conversions round in software.
+Handler select_rounding(const ir::Instruction& instruction) {
+  if (unit_of(instruction.opcode) == ir::Unit::Convert) return nullptr;
+  if (instruction.has(ir::Modifier::Rz)) return with_rounding<FE_TOWARDZERO>;
+  if (instruction.has(ir::Modifier::Rm)) return with_rounding<FE_DOWNWARD>;
+  return instruction.has(ir::Modifier::Rp) ? with_rounding<FE_UPWARD> : nullptr;
 }
 
 const Op* run_guarded(const Op* op, Warp& warp, LaneMask lanes) {
@@ -37,10 +57,10 @@ std::optional<std::string> why_unsupported(const ir::Instruction& instruction) {
 void select_handlers(Op& op, SimdLevel simd) {
   const ir::Instruction& instruction = *op.instruction;
   op.semantics = semantics_of(instruction, simd);
-  if (!op.semantics) op.semantics = select_control(ir::Instruction{}, simd);  // as an invalid instruction
+  if (!op.semantics) op.semantics = select_Invalid(instruction, simd);
   const Handler rounding = select_rounding(instruction);
   op.unguarded = rounding ? rounding : op.semantics;
   op.run = instruction.is_guarded() ? run_guarded : op.unguarded;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -9,20 +9,14 @@
 #include <utility>
 
 #include "sim/engine/warp/warp.h"
-#include "support/bits.h"
+#include "sim/semantics/lane_types.h"
+#include "support/host/simd.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
-using ir::Modifier;
-using ir::Opcode;
-using ir::Type;
+// Handlers apply these definitions to a warp's lanes.
+using namespace semantics;
 
-// How a row holds a T: narrower values are extended to 32 bits.
-template <class T>
-using Stored =
-    std::conditional_t<sizeof(T) >= 4, T, std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>>;
-template <class T>
-using RawBits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 template <class T>
 using Row = std::array<T, kLanes>;
 
@@ -100,34 +94,26 @@ void write_lane(Warp& warp, Slot slot, unsigned lane, T value) {
   }
 }
 
-// Each vector unit gets its own copy of Body::run, with everything inlined into it. Nothing else is
-// compiled for those units, so no shared inline function can bring their instructions to an older host.
+// Each vector unit gets its own copy of Body::run.
 namespace compiled {
 template <class Body>
 [[gnu::flatten]] const Op* portable(const Op* op, Warp& warp, LaneMask lanes) {
   return Body::run(op, warp, lanes);
 }
-#ifdef __x86_64__
 template <class Body>
-[[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")]] const Op* avx2(const Op* op, Warp& warp,
-                                                                               LaneMask lanes) {
+SOFTWARP_FOR_AVX2 const Op* avx2(const Op* op, Warp& warp, LaneMask lanes) {
   return Body::run(op, warp, lanes);
 }
 template <class Body>
-[[gnu::flatten,
-  gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi,bmi2,lzcnt,popcnt")]] const Op*
-avx512(const Op* op, Warp& warp, LaneMask lanes) {
+SOFTWARP_FOR_AVX512 const Op* avx512(const Op* op, Warp& warp, LaneMask lanes) {
   return Body::run(op, warp, lanes);
 }
-#endif
 }  // namespace compiled
 
 template <class Body>
-Handler compiled_for([[maybe_unused]] SimdLevel simd) {
-#ifdef __x86_64__
+Handler compiled_for(SimdLevel simd) {
   if (simd == SimdLevel::Avx512) return compiled::avx512<Body>;
   if (simd == SimdLevel::Avx2) return compiled::avx2<Body>;
-#endif
   return compiled::portable<Body>;
 }
 
@@ -153,13 +139,6 @@ template <class Semantics>
 Handler vectorized(SimdLevel simd, Semantics /*semantics*/) {
   return compiled_for<AllLanes<Semantics>>(simd);
 }
-
-// The result of an instruction with a second, predicate destination.
-template <class T>
-struct Flagged {
-  T value;
-  bool flag;
-};
 
 template <class Semantics, class Signature = decltype(+Semantics{})>
 struct EachLane;
@@ -217,12 +196,14 @@ Handler with_raw_bits(Type type, Select select) {
 }
 
 template <class Select>
+Handler with_32_or_64_bits(Type type, Select select) {
+  return with_type<int32_t, uint32_t, int64_t, uint64_t>(ir::size_of(type), ir::is_signed(type), select);
+}
+
+template <class Select>
 Handler with_float(Type type, Select select) {
   if (type == Type::F32) return select.template operator()<float>();
   return type == Type::F64 ? select.template operator()<double>() : nullptr;
 }
 
-template <class T>
-constexpr unsigned kBitsOf = 8 * sizeof(T);
-
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

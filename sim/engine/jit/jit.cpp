@@ -8,13 +8,13 @@ namespace softwarp::jit {
 
 Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.backend_path) {
   if (!is_eager()) return;
-  if (simd() == exec::SimdLevel::Portable)
+  if (simd() == SimdLevel::Portable)
     throw InputError("the jit engine needs AVX2, which this processor lacks or SOFTWARP_SIMD rules out");
   backend_.api();
 }
 
-std::shared_ptr<KernelEngine> Jit::engine_for(const exec::Launch& launch) {
-  if (simd() == exec::SimdLevel::Portable) return nullptr;
+std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
+  if (simd() == SimdLevel::Portable) return nullptr;
   const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size)};
   std::shared_ptr<KernelEngine> engine;
   {

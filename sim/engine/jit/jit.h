@@ -17,7 +17,7 @@ class Jit {
  public:
   struct Options {
     bool is_eager = false;  // compiles each function before it runs, and uses the code wherever it can
-    exec::SimdLevel simd = exec::SimdLevel::Avx2;
+    SimdLevel simd = SimdLevel::Avx2;
     std::string backend_path;
     DiskCache::Options cache = {};
   };
@@ -26,11 +26,11 @@ class Jit {
   explicit Jit(Options options);
 
   // Null if the host cannot run compiled code.
-  std::shared_ptr<KernelEngine> engine_for(const exec::Launch& launch);
+  std::shared_ptr<KernelEngine> engine_for(const engine::Launch& launch);
 
   // The rest is for the engines.
   bool is_eager() const { return options_.is_eager; }
-  exec::SimdLevel simd() const { return options_.simd; }
+  SimdLevel simd() const { return options_.simd; }
   BackendLibrary& backend() { return backend_; }
   const DiskCache& cache();
   // A small share of the time that the process has used may go into work that might not pay.
@@ -47,7 +47,7 @@ class Jit {
   std::mutex mutex_;
   double spare_time_spent_ = 0;
   std::optional<DiskCache> cache_;
-  std::map<std::weak_ptr<const exec::Program>, Engines, std::owner_less<>> engines_;
+  std::map<std::weak_ptr<const engine::Program>, Engines, std::owner_less<>> engines_;
   std::deque<std::function<void()>> jobs_;  // the first is running
   std::jthread worker_;                     // only while there are jobs
 };

@@ -16,19 +16,19 @@ struct Cost {
 };
 constexpr Cost kLookingUp{6e-3, 50e-6};   // of the function
 constexpr Cost kCompiling{15e-3, 50e-6};  // of its module
-// Work on a function starts when it would add only an eighth to the time spent in it, should that be in vain.
-// It starts sooner if the Jit has time to spare.
-constexpr double kPatienceWithInterpreter = 8;
-// The rest of a running launch is sure to come, and to gain.
+// A function is compiled once the time spent in it is this many times the cost of compiling it, so a wrong
+// bet adds little. It is compiled sooner while the Jit has time to spare.
+constexpr double kHeatPerCost = 8;
+// The rest of a running launch is sure to come, so it counts for more than time that is past.
 constexpr double kWeightOfForeseen = 4;
 
 }  // namespace
 
-KernelEngine::KernelEngine(Jit& jit, const std::shared_ptr<const exec::Program>& program,
+KernelEngine::KernelEngine(Jit& jit, const std::shared_ptr<const engine::Program>& program,
                            const Geometry& geometry)
     : jit_(jit), program_(program), geometry_(geometry), tiers_(program->routines().size()) {}
 
-std::unique_ptr<exec::WarpRunner> KernelEngine::make_runner(exec::Block& block) {
+std::unique_ptr<engine::WarpRunner> KernelEngine::make_runner(engine::Block& block) {
   return std::make_unique<Runner>(*this, block);
 }
 
@@ -46,15 +46,14 @@ const Code* KernelEngine::code_of(size_t routine) {
 void KernelEngine::add_heat(size_t routine, double seconds, double foreseen) {
   Tier& tier = tiers_[routine];
   Stage stage = tier.stage;
-  if (stage > Stage::NotInCache) return;
-  const std::shared_ptr<const exec::Program> program = program_.lock();
+  if (stage != Stage::Cold && stage != Stage::NotInCache) return;
+  const std::shared_ptr<const engine::Program> program = program_.lock();
   const Cost cost = stage == Stage::Cold ? kLookingUp : kCompiling;
   const auto length =
       static_cast<double>(stage == Stage::Cold ? program->routines()[routine].ops.size() : tier.module_lines);
   const double price = cost.fixed + (cost.each * length);
   const double heat = (tier.heat += seconds) + (kWeightOfForeseen * foreseen);
-  const bool is_due =
-      heat >= kPatienceWithInterpreter * price || (heat >= price && jit_.spend_spare_time(price));
+  const bool is_due = heat >= kHeatPerCost * price || (heat >= price && jit_.spend_spare_time(price));
   if (!is_due || !tier.stage.compare_exchange_strong(stage, Stage::Busy)) return;
   jit_.do_in_background(
       [self = shared_from_this(), program, routine, stage] { self->advance(routine, stage); });
@@ -79,7 +78,7 @@ void KernelEngine::advance(size_t routine, Stage from) {
 }
 
 KernelEngine::Stage KernelEngine::look_up(Tier& tier, size_t routine) const {
-  const std::shared_ptr<const exec::Program> program = program_.lock();
+  const std::shared_ptr<const engine::Program> program = program_.lock();
   tier.code = std::make_unique<Code>(Plan(program->kernel(), program->routines()[routine], geometry_));
   if (jit_.is_eager()) {
     for (SegmentPlan& segment : tier.code->plan.segment_plans) segment.is_worth_entering = true;

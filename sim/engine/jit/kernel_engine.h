@@ -1,4 +1,4 @@
-// The compiled code of one kernel for one block shape, and the decision when to make it.
+// The compiled code of one kernel for one block size, and the decision when to make it.
 #pragma once
 
 #include <atomic>
@@ -11,12 +11,12 @@ namespace softwarp::jit {
 
 class Jit;
 
-class KernelEngine final : public exec::Engine, public std::enable_shared_from_this<KernelEngine> {
+class KernelEngine final : public engine::CompiledTier, public std::enable_shared_from_this<KernelEngine> {
  public:
-  KernelEngine(Jit& jit, const std::shared_ptr<const exec::Program>& program, const Geometry& geometry);
+  KernelEngine(Jit& jit, const std::shared_ptr<const engine::Program>& program, const Geometry& geometry);
 
   const Geometry& geometry() const { return geometry_; }
-  std::unique_ptr<exec::WarpRunner> make_runner(exec::Block& block) override;
+  std::unique_ptr<engine::WarpRunner> make_runner(engine::Block& block) override;
   // Null while there is none. An eager Jit makes it now.
   const Code* code_of(size_t routine);
   // The interpreter has spent so much more time in it, and expects to spend `foreseen` further seconds.
@@ -41,7 +41,7 @@ class KernelEngine final : public exec::Engine, public std::enable_shared_from_t
   void advance(size_t routine, Stage from);
 
   Jit& jit_;
-  std::weak_ptr<const exec::Program> program_;
+  std::weak_ptr<const engine::Program> program_;
   Geometry geometry_;
   std::vector<Tier> tiers_;  // by routine
 };

@@ -8,25 +8,25 @@
 
 namespace softwarp::jit {
 
-// The masks of waiting lanes and the registers' homes follow it, where the Plan says.
-struct WarpState {
+// The masks of waiting lanes and the registers' spill slots follow it, where the Plan says.
+struct CompiledWarp {
   // Where to start, and with which lanes; afterwards, where it stopped.
   uint32_t segment = 0;
   LaneMask lanes = 0;
   LaneMask alive = 0;
-  uint32_t instruction = 0;  // for Stop::Leave, and the barrier for Stop::Barrier
+  uint32_t instruction = 0;  // for Stop::Deoptimize, and the barrier for Stop::Barrier
   // Each round of a loop costs some of both.
-  int32_t fuel = 0, patience = 0;
+  int32_t fuel = 0, spin_budget = 0;
   uint32_t index = 0;                        // in the block
   const uint32_t* thread_indices = nullptr;  // rows of x, y and z
 };
 
 enum class Stop : uint8_t {
-  Done,       // no lanes are left in this call
-  Barrier,    // all live lanes are at one
-  OutOfFuel,  // or out of patience
-  Leave,      // the interpreter must go on
-  Fault,      // a handler threw
+  Done,        // no lanes are left in this call
+  Barrier,     // all live lanes are at one
+  OutOfFuel,   // or out of spin budget
+  Deoptimize,  // the interpreter must go on
+  Fault,       // a handler threw
 };
 
 // The addresses of a site's groups that are known to be valid: `count` of them from `first` on, one for each
@@ -38,20 +38,21 @@ struct SiteRange {
 };
 
 // One for each function and Block. The scratch rows follow it, and then a SiteRange for each site.
-struct alignas(exec::kCacheLine) BlockState {
+struct alignas(engine::kCacheLine) CompiledBlock {
   std::array<uint32_t, 3> index{}, grid{};
   const std::byte* parameters = nullptr;
   const std::byte* constants = nullptr;
   // Runs an instruction on the scratch rows. False if it threw.
-  uint32_t (*run_handler)(BlockState*, const WarpState*, uint32_t instruction, LaneMask lanes) = nullptr;
+  uint32_t (*run_handler)(CompiledBlock*, const CompiledWarp*, uint32_t instruction,
+                          LaneMask lanes) = nullptr;
   // For `addresses` outside the site's range: turns them into the host's, and renews the range. False if only
   // the interpreter can deal with them.
-  uint32_t (*locate)(BlockState*, uint32_t site, LaneMask lanes) = nullptr;
-  std::array<uint64_t, Shape::kMostGroups> addresses{};
+  uint32_t (*locate)(CompiledBlock*, uint32_t site, LaneMask lanes) = nullptr;
+  std::array<uint64_t, Uniformity::kMostGroups> addresses{};
   void* owner = nullptr;
 };
 
 // Gives a Stop.
-using CompiledFunction = uint32_t (*)(BlockState*, WarpState*);
+using CompiledFunction = uint32_t (*)(CompiledBlock*, CompiledWarp*);
 
 }  // namespace softwarp::jit

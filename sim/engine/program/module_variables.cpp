@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Initializers may point at each other, in long chains or in circles, so placing comes before filling.
 uint64_t ModuleVariables::address_of(uint64_t variable, int device) {
@@ -56,4 +56,4 @@ void ModuleVariables::forget(int device) {
   });
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -7,7 +7,7 @@
 #include "sim/ir/kernel.h"
 #include "sim/memory/address_space.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Each device has its own copy of a variable, unless that is managed. Not thread-safe.
 class ModuleVariables {
@@ -30,4 +30,4 @@ class ModuleVariables {
   std::map<std::pair<int, uint64_t>, uint64_t> addresses_;  // by device and variable
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

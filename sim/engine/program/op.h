@@ -9,7 +9,7 @@
 
 #include "sim/ir/instruction.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Rows always have this many lanes. A narrower warp leaves the upper ones inactive.
 constexpr unsigned kLanes = 32;
@@ -42,9 +42,9 @@ struct Op {
   const Slot* all_slots = nullptr;
   Slot guard = 0;
   LaneMask guard_flip = 0;
-  int64_t offset = 0;      // of a memory access; for a branch, how many Ops ahead its target is
-  int32_t impatience = 0;  // what taking this branch costs the warp's patience
-  uint32_t number = 0;     // among all of the program's, routine by routine
+  int64_t offset = 0;     // of a memory access; for a branch, how many Ops ahead its target is
+  int32_t spin_cost = 0;  // what taking this branch costs the warp's spin budget
+  uint32_t number = 0;    // among all of the program's, routine by routine
   const ir::Instruction* instruction = nullptr;
   bool may_sleep = false;  // a test of an mbarrier, which would only be tried again if it failed
 };
@@ -68,4 +68,4 @@ class RowBuffer {
   size_t size_ = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -5,12 +5,12 @@
 #include <map>
 
 #include "sim/device/occupancy.h"
-#include "sim/engine/progress/spin_budget.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/progress/spin_budget.h"
 #include "sim/ir/analysis/stack_use.h"
 #include "support/limits.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using Kind = ir::Operand::Kind;
@@ -59,14 +59,14 @@ class Decoder {
     const std::vector<ir::LiveRange> ranges = ir::find_live_ranges(function, *routine.flow);
     routine.registers = lay_out_registers(function, ranges);
     if (keeps_registers_) give_each_a_row(function, routine.registers);
-    const std::vector<int32_t> impatience = find_impatience(function, ranges);
+    const std::vector<int32_t> spin_cost = find_spin_costs(function, ranges);
     size_t operands = 0;
     for (const ir::Instruction& instruction : function.code)
       operands += instruction.dests.size() + instruction.sources.size();
     routine.slots.reserve(operands);  // the Ops point into it
     for (uint32_t i = 0; i < function.code.size(); ++i) {
       routine.ops.push_back(decode(function.code[i], i, routine.registers, routine.slots));
-      routine.ops.back().impatience = impatience[i];
+      routine.ops.back().spin_cost = spin_cost[i];
       routine.ops.back().may_sleep = is_only_retried(function, i);
     }
     return routine;
@@ -151,4 +151,4 @@ const Routine* Program::routine_at(uint64_t function_address) const {
   return found == by_address_.end() ? nullptr : found->second;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

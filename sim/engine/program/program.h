@@ -8,11 +8,11 @@
 
 #include "sim/engine/program/op.h"
 #include "sim/engine/program/register_layout.h"
-#include "support/host/simd.h"
 #include "sim/ir/analysis/control_flow.h"
 #include "sim/ir/kernel.h"
+#include "support/host/simd.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // One function of the kernel.
 struct Routine {
@@ -54,4 +54,4 @@ class Program {
   uint64_t most_static_stack_ = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

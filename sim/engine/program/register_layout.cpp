@@ -4,7 +4,7 @@
 #include <queue>
 #include <utility>
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 RegisterLayout lay_out_registers(const ir::Function& function, const std::vector<ir::LiveRange>& ranges) {
   std::vector<uint32_t> by_start;
@@ -50,4 +50,4 @@ void give_each_a_row(const ir::Function& function, RegisterLayout& layout) {
   layout.to_clear = {{0, layout.size}};
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

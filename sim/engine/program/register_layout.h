@@ -6,7 +6,7 @@
 #include "sim/engine/program/op.h"
 #include "sim/ir/analysis/liveness.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 constexpr uint32_t row_size(ir::RegisterClass kind) {
   if (kind == ir::RegisterClass::Predicate) return sizeof(LaneMask);
@@ -33,4 +33,4 @@ RegisterLayout lay_out_registers(const ir::Function& function, const std::vector
 // Undoes that sharing, and clears every row.
 void give_each_a_row(const ir::Function& function, RegisterLayout& layout);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

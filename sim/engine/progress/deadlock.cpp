@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "sim/engine/interpreter/sync/mbarrier.h"
 #include "sim/engine/grid/cluster.h"
 #include "sim/engine/interpreter/sync/barrier.h"
+#include "sim/engine/interpreter/sync/mbarrier.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 std::string describe_mbarrier(const Warp& warp, const Path& path) {
@@ -33,11 +33,11 @@ std::string describe_entered(const Warp& warp, const Path& path) {
                   warp.source<LaneMask>(members)[std::countr_zero(path.lanes)] & warp.alive() & ~path.lanes);
     }
     case Path::State::Gathering: return "at a matrix instruction for the rest of the warp";
-    default:
-      if (instruction.opcode == Opcode::MbarrierTest) return describe_mbarrier(warp, path);
-      return instruction.opcode == Opcode::ClusterWait ? "at the cluster's barrier"
-                                                       : "for the rest of a warpgroup to commit its wgmma";
+    default: break;
   }
+  if (instruction.opcode == Opcode::MbarrierTest) return describe_mbarrier(warp, path);
+  return instruction.opcode == Opcode::ClusterWait ? "at the cluster's barrier"
+                                                   : "for the rest of a warpgroup to commit its wgmma";
 }
 
 }  // namespace
@@ -91,4 +91,4 @@ std::string describe_deadlock(std::span<const Cluster* const> clusters) {
   return "deadlock: " + join(parts, ", and ");
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

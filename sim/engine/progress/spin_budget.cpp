@@ -5,30 +5,25 @@
 #include <set>
 #include <span>
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using ir::Modifier;
 using ir::Opcode;
 
-constexpr int32_t kCostOfSpinning = kPatience / 2;
-constexpr int32_t kCostOfPolling = kPatience / 128;
+constexpr int32_t kCostOfSpinning = kSpinBudget / 2;
+constexpr int32_t kCostOfPolling = kSpinBudget / 128;
 constexpr int32_t kCostOfComputing = 1;
 
 bool polls(const ir::Instruction& instruction, const std::vector<ir::LiveRange>& ranges) {
-  switch (instruction.opcode) {
-    case Opcode::Load: return instruction.has(Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire);
-    case Opcode::Atom:
-    case Opcode::AtomCas: {
-      const ir::Operand& result = instruction.dests[0];
-      return result.is(ir::Operand::Kind::Register) && ranges[result.index].is_read;
-    }
-    case Opcode::ReadSpecial: return ir::is_clock(static_cast<ir::Special>(instruction.sources[0].index));
-    case Opcode::MbarrierTest:
-    case Opcode::Nanosleep:
-    case Opcode::Fence: return true;
-    default: return false;
+  const Opcode opcode = instruction.opcode;
+  if (ir::is_load(opcode)) return instruction.has(Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire);
+  if (ir::is_atomic(opcode) && !instruction.dests.empty()) {
+    const ir::Operand& result = instruction.dests[0];
+    return result.is(ir::Operand::Kind::Register) && ranges[result.index].is_read;
   }
+  return instruction.reads_clock() || has(opcode, ir::Trait::Fence) || opcode == Opcode::MbarrierTest ||
+         opcode == Opcode::Nanosleep;
 }
 
 // A loop that carries no value from one round to the next and stores nothing can only be waiting for
@@ -43,9 +38,8 @@ bool only_waits(std::span<const ir::Instruction> loop) {
   if (loop.size() == 1) return true;
   for (const ir::Instruction& instruction : loop) {
     const Opcode opcode = instruction.opcode;
-    if (opcode == Opcode::Store || opcode == Opcode::Red || opcode == Opcode::Call) return false;
-    reads_memory |= opcode == Opcode::Load || opcode == Opcode::Atom || opcode == Opcode::AtomCas ||
-                    opcode == Opcode::MbarrierTest;
+    if ((ir::is_simple_access(opcode) && instruction.dests.empty()) || opcode == Opcode::Call) return false;
+    reads_memory |= ir::is_simple_access(opcode) || opcode == Opcode::MbarrierTest;
     ir::for_each_register_read(instruction, [&](uint32_t reg) {
       if (!written.contains(reg)) inputs.insert(reg);
     });
@@ -114,7 +108,7 @@ bool is_only_retried(const ir::Function& function, uint32_t index) {
   return next == index && !changes_operand;
 }
 
-std::vector<int32_t> find_impatience(const ir::Function& function, const std::vector<ir::LiveRange>& ranges) {
+std::vector<int32_t> find_spin_costs(const ir::Function& function, const std::vector<ir::LiveRange>& ranges) {
   std::vector<int32_t> costs(function.code.size());
   int64_t last_poll = -1;
 
@@ -138,4 +132,4 @@ std::vector<int32_t> find_impatience(const ir::Function& function, const std::ve
   return costs;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -3,10 +3,10 @@
 #include <ranges>
 #include <set>
 
-#include "sim/engine/interpreter/memory/addresses.h"
 #include "sim/engine/events/traffic.h"
+#include "sim/engine/interpreter/memory/addresses.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 std::string state_of(const Warp& warp) {
@@ -55,29 +55,19 @@ class SpinProver {
   // False if it may have an effect beyond the warp's own state and the bytes that are then watched.
   bool is_idle(const Op& op, LaneMask lanes) {
     const ir::Instruction& instruction = *op.instruction;
-    switch (instruction.opcode) {
-      case Opcode::Load:
-      case Opcode::Store:
-      case Opcode::Atom:
-      case Opcode::AtomCas:
-      case Opcode::Red: return watch(op, lanes);
-      case Opcode::ReadSpecial: return !ir::is_clock(static_cast<ir::Special>(instruction.sources[0].index));
-      case Opcode::Call:
-        return std::ranges::all_of(std::views::iota(0U, kLanes), [&](unsigned lane) {
-          const Routine* callee =
-              warp_.block().launch().program->routine_at(source_value<uint64_t>(warp_, &op, 0, lane));
-          return (lanes & kLaneBits[lane]) == 0 || (callee && !callee->ops.empty());
-        });
-      case Opcode::Branch:
-      case Opcode::BranchIndexed:
-      case Opcode::Return:
-      case Opcode::Fence:
-      case Opcode::Nanosleep:
-      case Opcode::Nop:
-      case Opcode::MbarrierTest: return true;
-      default:
-        return ir::is_collective(instruction.opcode) || ir::info(instruction.opcode).unit < ir::Unit::Tensor;
+    const Opcode opcode = instruction.opcode;
+    if (ir::is_simple_access(opcode)) return watch(op, lanes);
+    if (opcode == Opcode::Call) {
+      return std::ranges::all_of(std::views::iota(0U, kLanes), [&](unsigned lane) {
+        const Routine* callee =
+            warp_.block().launch().program->routine_at(source_value<uint64_t>(warp_, &op, 0, lane));
+        return (lanes & kLaneBits[lane]) == 0 || (callee && !callee->ops.empty());
+      });
     }
+    if (ir::is_arithmetic(opcode)) return !instruction.reads_clock();
+    return has(opcode, ir::Trait::MemberMask | ir::Trait::Fence) ||
+           is_one_of(opcode, {Opcode::Branch, Opcode::BranchIndexed, Opcode::Return, Opcode::Nanosleep,
+                              Opcode::Nop, Opcode::MbarrierTest});
   }
 
   bool watch(const Op& op, LaneMask lanes) {
@@ -122,4 +112,4 @@ Spin prove_spin(Cluster& cluster) {
   return result;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

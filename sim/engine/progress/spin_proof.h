@@ -3,7 +3,7 @@
 
 #include "sim/engine/grid/cluster.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 enum class Spin : uint8_t {
   Unproved,
@@ -15,4 +15,4 @@ enum class Spin : uint8_t {
 // or read a clock. Those steps count as its execution. Throws Fault.
 Spin prove_spin(Cluster& cluster);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

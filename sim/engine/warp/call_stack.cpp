@@ -5,7 +5,7 @@
 
 #include "support/bits.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 void CallStack::clear() {
   spare_.clear();
@@ -75,4 +75,4 @@ void CallStack::grow_local_memory(uint32_t size) {
   local_stride_ = stride;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -6,7 +6,7 @@
 
 #include "sim/engine/program/program.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // One call, made together by some lanes. Diverged lanes make their own, so frames form a tree.
 struct alignas(kCacheLine) Frame {
@@ -52,4 +52,4 @@ class CallStack {
   uint32_t local_stride_ = 0;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

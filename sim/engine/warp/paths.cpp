@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 constexpr uint32_t kNowhere = ir::ControlFlow::kNowhere;
@@ -103,4 +103,4 @@ Turn PathSet::take(const Path& path) {
   return turn;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -7,7 +7,7 @@
 
 #include "sim/engine/warp/call_stack.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Lanes that are at the same instruction of the same call.
 struct Path {
@@ -83,4 +83,4 @@ class PathSet {
   std::vector<Path> paths_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

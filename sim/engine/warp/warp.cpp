@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/engine/interpreter/sync/waits.h"
-#include "sim/engine/grid/cluster.h"
 #include "sim/engine/fault.h"
-#include "sim/engine/progress/spin_budget.h"
+#include "sim/engine/grid/cluster.h"
 #include "sim/engine/interpreter/sync/barrier.h"
 #include "sim/engine/interpreter/sync/collective.h"
+#include "sim/engine/interpreter/sync/waits.h"
+#include "sim/engine/progress/spin_budget.h"
 #include "support/bits.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 constexpr int32_t kMostBriefCalls = 256;
 
@@ -56,7 +56,7 @@ uint64_t Warp::global_thread_index(unsigned lane) const {
 void Warp::start() {
   const Routine& entry = block_->launch().program->entry();
   alive_ = present_;
-  patience_ = kPatience;
+  spin_budget_ = kSpinBudget;
   recently_run_ = spinning_ = 0;
   turn_is_brief_ = has_unusual_waits_ = false;
   progress_ = {};
@@ -136,7 +136,7 @@ std::optional<Warp::Status> Warp::take_turn(int64_t& budget) {
   if (turn_.path.op) return std::nullopt;
   if (turn_is_brief_) {
     continue_brief_turn();
-  } else if (patience_ < 0) {
+  } else if (spin_budget_ < 0) {
     return give_way();
   }
   return std::nullopt;
@@ -150,14 +150,14 @@ Warp::Status Warp::run(int64_t& budget) {
   return alive_ == 0 ? Status::Finished : Status::Blocked;
 }
 
-void Warp::lend_call() {
+void Warp::hand_over_call() {
   paths_.remove_in(frame());
   turn_.path.op = nullptr;
 }
 
-void Warp::take_back(LaneMask alive, int32_t patience) {
+void Warp::take_back(LaneMask alive, int32_t spin_budget) {
   alive_ = alive;
-  patience_ = patience;
+  spin_budget_ = spin_budget;
 }
 
 void Warp::wait_at(const Arrival& arrival) {
@@ -173,20 +173,20 @@ void Warp::execute_on(std::byte* rows, const Op& op, LaneMask lanes, LaneMask al
   alive_ = alive;
 }
 
-// Lanes that have waited through a whole period of patience get a turn, even past a reconvergence point:
+// Lanes that have waited through a whole spin budget get a turn, even past a reconvergence point:
 // they may hold the lock that the others spin on.
 Warp::Status Warp::give_way() {
   spinning_ = turn_.path.lanes;
   const LaneMask starving = paths_.lanes_in(Path::State::Ready) & ~recently_run_;
   if (starving == 0) {
     recently_run_ = 0;
-    patience_ = kPatience;
+    spin_budget_ = kSpinBudget;
     return Status::Yielded;
   }
   begin_turn(paths_.take_one_of(starving));
   turn_is_brief_ = true;
   brief_calls_left_ = kMostBriefCalls;
-  patience_ = kBriefPatience;
+  spin_budget_ = kBriefSpinBudget;
   return Status::Switched;
 }
 
@@ -196,7 +196,7 @@ void Warp::continue_brief_turn() {
     return path.lanes == active() && path.frame != &frame() && path.state == Path::State::Ready;
   });
   turn_is_brief_ = changed_frame && --brief_calls_left_ > 0;
-  patience_ = turn_is_brief_ ? kBriefPatience : kPatience;
+  spin_budget_ = turn_is_brief_ ? kBriefSpinBudget : kSpinBudget;
   if (turn_is_brief_) begin_turn(paths_.take_one_of(active()));
 }
 
@@ -228,7 +228,7 @@ void Warp::complete_collectives() {
   }
 }
 
-bool Warp::rouse() {
+bool Warp::wake() {
   if (!has_unusual_waits_) return false;
   can_run_ = true;
   return true;
@@ -277,4 +277,4 @@ void Warp::pass_barrier(uint32_t votes, uint32_t threads) {
   can_run_ = true;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

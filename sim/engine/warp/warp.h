@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "sim/engine/launch.h"
 #include "sim/engine/events/observer.h"
+#include "sim/engine/launch.h"
 #include "sim/engine/warp/paths.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class Block;
 struct Arrival;
@@ -33,7 +33,7 @@ class alignas(kCacheLine) Warp {
     Finished,
   };
 
-  // In the barriers that count for themselves.
+  // How far the warp is in its cluster's barrier and its wgmma groups.
   struct Progress {
     uint32_t wgmma_groups = 0;
     uint32_t cluster_arrivals = 0;
@@ -57,7 +57,7 @@ class alignas(kCacheLine) Warp {
   // Ends the wait at a block barrier. `votes` of the `threads` that took part had a true predicate.
   void pass_barrier(uint32_t votes, uint32_t threads);
   // Lets sleeping lanes look again whether their wait is over. False if there are none.
-  bool rouse();
+  bool wake();
   // Makes `source` and `dest` refer to the registers of `path`.
   void enter(const Path& path) { banks_[0] = path.frame->registers.data(); }
 
@@ -76,14 +76,14 @@ class alignas(kCacheLine) Warp {
   // One step of `run`, after next_op() has found something. Gives a status if the warp should give way.
   std::optional<Status> take_turn(int64_t& budget);
   std::span<const Path> waiting_paths() const { return paths_.all(); }
-  int32_t patience() const { return patience_; }
+  int32_t spin_budget() const { return spin_budget_; }
   LaneMask last_spinning() const { return spinning_; }
   // False while it is busy letting starved lanes run.
-  bool may_lend() const { return !turn_is_brief_ && patience_ >= 0; }
+  bool may_hand_over() const { return !turn_is_brief_ && spin_budget_ >= 0; }
   // Forgets the paths in the running call. They come back through `add_path`.
-  void lend_call();
-  void take_back(LaneMask alive, int32_t patience);
-  // All live lanes are lent, and have reached a barrier.
+  void hand_over_call();
+  void take_back(LaneMask alive, int32_t spin_budget);
+  // All live lanes are in compiled code, and have reached a barrier.
   void wait_at(const Arrival& arrival);
   // Executes an Op that does not change the flow, with `rows` for its registers.
   void execute_on(std::byte* rows, const Op& op, LaneMask lanes, LaneMask alive);
@@ -100,7 +100,7 @@ class alignas(kCacheLine) Warp {
   }
 
   const memory::AddressSpace& global_memory() const { return *memory_; }
-  // The one that such an access needs.
+  // The right that a read or a write of this device needs.
   memory::Rights right_to(bool write) const { return write ? may_write_ : may_read_; }
   const Window& shared_memory() const { return shared_; }
   // For an address that is not in the block's own shared memory.
@@ -115,8 +115,8 @@ class alignas(kCacheLine) Warp {
   const Progress& progress() const { return progress_; }
 
   // False once the warp has looped for so long that it should give way.
-  bool spend_patience(int32_t cost) { return (patience_ -= cost) >= 0; }
-  void lose_patience() { patience_ = -1; }
+  bool spend_spin_budget(int32_t cost) { return (spin_budget_ -= cost) >= 0; }
+  void exhaust_spin_budget() { spin_budget_ = -1; }
   // Ends the running path's turn at `op`. `lanes` go where the caller sends them with `add_path` or `exit`;
   // the other active lanes go on to the next instruction.
   void suspend(const Op* op, LaneMask lanes) { paths_.add({op + 1, &frame(), active() & ~lanes}); }
@@ -144,7 +144,7 @@ class alignas(kCacheLine) Warp {
 
   std::array<std::byte*, 2> banks_{};  // the running frame's registers, and the constants
   Turn turn_;                          // its op is null between turns
-  int32_t patience_ = 0;
+  int32_t spin_budget_ = 0;
   LaneMask alive_ = 0;
   const memory::AddressSpace* memory_;
   memory::Rights may_read_, may_write_;
@@ -153,7 +153,7 @@ class alignas(kCacheLine) Warp {
   PathSet paths_;
   CallStack stack_;
   LaneMask recently_run_ = 0;  // since the warp last yielded
-  LaneMask spinning_ = 0;      // the lanes that last ran out of patience
+  LaneMask spinning_ = 0;      // the lanes that last ran out of spin budget
   int32_t brief_calls_left_ = 0;
   bool turn_is_brief_ = false;
   bool can_run_ = false;
@@ -167,4 +167,4 @@ class alignas(kCacheLine) Warp {
   std::array<std::array<uint32_t, kLanes>, 3> thread_indices_{};
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -15,8 +15,6 @@ struct BulkSource {
   static constexpr unsigned kCoordinates = 5;
 };
 
-inline bool is_bulk_copy(Opcode opcode) { return opcode >= Opcode::BulkLoad && opcode <= Opcode::BulkSend; }
-
 inline bool is_reduction(const Operation& copy) {
   return copy.has(Modifier::Add, Modifier::Min, Modifier::Max, Modifier::Inc, Modifier::Dec, Modifier::And,
                   Modifier::Or, Modifier::Xor);

@@ -8,8 +8,6 @@
 
 namespace softwarp::ir {
 
-constexpr bool is_video(Opcode opcode) { return opcode >= Opcode::VAdd && opcode <= Opcode::VSet; }
-
 // A scalar instruction's selector: a stretch of the register.
 struct VideoField {
   uint8_t first_bit = 0;

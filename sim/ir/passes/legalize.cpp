@@ -202,7 +202,7 @@ class Legalizer {
 
   // Only shared memory has handlers for 32-bit addresses.
   void widen_address(Instruction& access) {
-    if (ir::info(access.opcode).unit != ir::Unit::Memory || access.sources.empty() ||
+    if (ir::unit_of(access.opcode) != ir::Unit::Memory || access.sources.empty() ||
         access.space == ir::Space::Shared)
       return;
     Operand& address = access.sources[0];

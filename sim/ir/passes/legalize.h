@@ -5,9 +5,8 @@
 
 namespace softwarp::passes {
 
-// Afterwards every register operand has the class of its operand's type, only guards are negated, only
-// ReadSpecial reads special registers, Setp has one result and two sources, and there is no Set, Slct or
-// Cvta. Of the instructions that replace one, all but one are implicit.
+// Afterwards the function keeps the rules of verifier.h. Of the instructions that replace
+// one, all but one are implicit.
 void legalize(ir::Function& function);
 
 }  // namespace softwarp::passes

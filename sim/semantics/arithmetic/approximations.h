@@ -10,7 +10,7 @@
 #include <limits>
 #include <numbers>
 
-namespace softwarp::exec::approximate {
+namespace softwarp::semantics::approximate {
 
 // The sum of coefficient(k) * x^k for k < kTerms.
 template <size_t kTerms, class Coefficient>
@@ -79,4 +79,4 @@ inline double tanh(double x) {
   return std::abs(x) < 0x1p-12 ? x : (power - 1) / (power + 1);
 }
 
-}  // namespace softwarp::exec::approximate
+}  // namespace softwarp::semantics::approximate

@@ -6,7 +6,7 @@
 #include "sim/semantics/arithmetic/half_formats.h"
 #include "support/bits.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 namespace {
 
 using ir::Modifier;
@@ -179,4 +179,4 @@ uint64_t convert_bits(const ir::Operation& cvt, uint64_t source) {
   return from_integer(cvt, wrap_to(cvt.second_type, source));
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

@@ -5,10 +5,10 @@
 
 #include "sim/ir/opcode.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 // Converts the low bits of `source` from cvt.second_type to cvt.type. A signed result is sign-extended.
 // For packed types it converts one element.
 uint64_t convert_bits(const ir::Operation& cvt, uint64_t source);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

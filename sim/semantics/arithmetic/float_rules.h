@@ -11,7 +11,7 @@
 
 #include "sim/ir/opcode.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 // 0x7fffffff is PTX's canonical NaN; the double is CUDART_NAN of math_constants.h.
 template <class T>
@@ -100,4 +100,4 @@ T extreme_with_modifiers(const ir::Operation& operation, T a, T b) {
   return std::signbit(a) == std::signbit(b) ? magnitude : -magnitude;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

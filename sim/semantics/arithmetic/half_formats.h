@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 template <int kExponentBits>
 struct HalfFormat {
@@ -46,4 +46,4 @@ struct HalfFormat {
 using Half = HalfFormat<5>;
 using BFloat = HalfFormat<8>;
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

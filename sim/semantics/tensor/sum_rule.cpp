@@ -4,7 +4,7 @@
 
 #include "sim/semantics/arithmetic/half_formats.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 namespace {
 
 int exponent_of(double value, int least) { return std::max(std::ilogb(value), least); }
@@ -36,4 +36,4 @@ float aligned_sum(const SumRule& rule, std::span<const float> a, std::span<const
   return result == 0 ? 0 : static_cast<float>(result);
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

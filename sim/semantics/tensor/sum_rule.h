@@ -1,4 +1,4 @@
-// How a tensor core adds floating-point products. docs/tensor.md has the rule and its sources.
+// How a tensor core adds floating-point products. docs/reference/tensor.md has the rule and its sources.
 #pragma once
 
 #include <span>
@@ -6,7 +6,7 @@
 #include "sim/device/profile.h"
 #include "sim/ir/matrix.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 constexpr unsigned kLargestGroup = 32;
 
@@ -52,4 +52,4 @@ inline SumRule sum_rule(const ir::MatrixForm& form, const device::Profile& devic
 // One group, for any values.
 float aligned_sum(const SumRule& rule, std::span<const float> a, std::span<const float> b, float c);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

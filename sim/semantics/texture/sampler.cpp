@@ -10,7 +10,7 @@
 #include "sim/semantics/arithmetic/half_formats.h"
 #include "support/bits.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 namespace {
 
 using memory::AddressMode;
@@ -278,4 +278,4 @@ Texel Sampler::gather(const Lookup& lookup, unsigned channel) {
   return read(image, index);
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

@@ -7,7 +7,7 @@
 #include "sim/memory/address_space.h"
 #include "sim/memory/texture.h"
 
-namespace softwarp::exec {
+namespace softwarp::semantics {
 
 // Four floats or four integers, as the texture's format has it.
 using Texel = std::array<uint32_t, 4>;
@@ -73,4 +73,4 @@ class Sampler {
   bool has_missed_ = false;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::semantics

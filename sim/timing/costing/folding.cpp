@@ -16,9 +16,6 @@ using ir::Opcode;
 using ir::Space;
 using Kind = ir::Operand::Kind;
 
-bool is_one_of(Opcode opcode, std::initializer_list<Opcode> list) {
-  return std::ranges::count(list, opcode) != 0;
-}
 bool is_logic(Opcode opcode) {
   return is_one_of(opcode, {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Not});
 }
@@ -32,7 +29,7 @@ bool is_integer_conversion(const ir::Instruction& instruction) {
 unsigned bytes_of(const ir::Instruction& access) { return ir::size_of(access.type) * access.vector; }
 
 bool has_offset(const ir::Instruction& access) {
-  return reaches_memory(access) || exec::has_compound_access(access);
+  return reaches_memory(access) || ir::is_compound_access(access.opcode);
 }
 
 class Folder {
@@ -71,9 +68,8 @@ class Folder {
 
   bool yields_constant(const ir::Instruction& instruction) const {
     if (instruction.opcode == Opcode::ReadSpecial) {
-      const auto special = static_cast<ir::Special>(instruction.sources[0].index);
-      return (special >= ir::Special::NtidX && special <= ir::Special::NtidZ) ||
-             (special >= ir::Special::NctaidX && special <= ir::Special::NctaidZ);
+      return is_one_of(info(instruction.special()).group,
+                       {ir::SpecialGroup::BlockSize, ir::SpecialGroup::GridSize});
     }
     const bool reads_bank = instruction.opcode == Opcode::Load &&
                             (instruction.space == Space::KernelParam || instruction.space == Space::Const);
@@ -89,7 +85,7 @@ class Folder {
 
   static bool needs_no_work(const ir::Instruction& instruction) {
     if (instruction.implicit || is_copy(instruction)) return true;
-    if (ir::info(instruction.opcode).unit == ir::Unit::Memory)
+    if (ir::unit_of(instruction.opcode) == ir::Unit::Memory)
       return instruction.space == Space::KernelParam || instruction.space == Space::CallParam;
     if (is_integer_conversion(instruction))
       return !ir::is_signed(instruction.second_type) ||
@@ -112,7 +108,7 @@ class Folder {
     // These become modifiers and offsets, of which a reader can take any number.
     if (opcode == Opcode::FNeg || opcode == Opcode::FAbs)
       return all_readers(
-          [](const ir::Instruction& reader) { return ir::info(reader.opcode).unit != ir::Unit::Memory; });
+          [](const ir::Instruction& reader) { return ir::unit_of(reader.opcode) != ir::Unit::Memory; });
     if (is_logic(opcode) && instruction.type == ir::Type::Pred) return true;
     if (is_integer_conversion(instruction))
       return all_readers([](const ir::Instruction& reader) {
@@ -215,14 +211,13 @@ Folding fold(const ir::Kernel& kernel, const ir::Function& function,
 }
 
 bool reaches_memory(const ir::Instruction& instruction) {
-  return is_one_of(instruction.opcode,
-                   {Opcode::Load, Opcode::Store, Opcode::Atom, Opcode::AtomCas, Opcode::Red}) &&
-         instruction.space != Space::KernelParam && instruction.space != Space::CallParam;
+  return ir::is_simple_access(instruction.opcode) && instruction.space != Space::KernelParam &&
+         instruction.space != Space::CallParam;
 }
 
 bool is_ordered(const ir::Instruction& instruction) {
-  if (exec::has_compound_access(instruction)) return false;
-  return !is_one_of(instruction.opcode, {Opcode::Load, Opcode::Store}) ||
+  if (ir::is_compound_access(instruction.opcode)) return false;
+  return !(ir::is_load(instruction.opcode) || ir::is_store(instruction.opcode)) ||
          instruction.has(Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire, Modifier::Release);
 }
 

@@ -10,11 +10,8 @@ namespace {
 
 using ir::Opcode;
 
-// A thread has few predicates to guard them with.
-constexpr size_t kMostOverlapping = 4;
-
 bool is_global_load(const ir::Instruction& instruction) {
-  return instruction.opcode == Opcode::Load && instruction.space == ir::Space::Global &&
+  return ir::is_load(instruction.opcode) && instruction.space == ir::Space::Global &&
          !is_ordered(instruction);
 }
 
@@ -25,7 +22,7 @@ class Batch {
 
   // Whether the instruction has to know what one of those loads gives.
   bool is_held_up(const ir::Instruction& instruction) const {
-    const ir::Unit unit = ir::info(instruction.opcode).unit;
+    const ir::Unit unit = ir::unit_of(instruction.opcode);
     if (unit == ir::Unit::Sync) return true;
     return (unit == ir::Unit::Control || is_global_load(instruction)) && reads_result(instruction);
   }
@@ -37,7 +34,7 @@ class Batch {
       ir::for_each_register_written(instruction, [&](uint32_t reg) { results_.insert(reg); });
   }
 
-  bool is_full() const { return segments_.size() == kMostOverlapping; }
+  int64_t size() const { return std::ssize(segments_); }
 
   void close_before(uint32_t segment) {
     segments_.erase(segment);
@@ -62,21 +59,23 @@ class Batch {
 
 }  // namespace
 
-bool becomes_guard(const ir::Function& function, uint32_t index) {
-  constexpr uint32_t kLongestGuarded = 10;
+bool becomes_guard(const ir::Function& function, uint32_t index, const device::CompilerHabits& compiler) {
   const ir::Instruction& instruction = function.code[index];
-  return instruction.opcode == Opcode::Branch && instruction.sources[0].index - index - 1 <= kLongestGuarded;
+  return instruction.opcode == Opcode::Branch &&
+         instruction.sources[0].index - index - 1 <= compiler.longest_guarded_jump;
 }
 
-std::vector<Overlap> find_overlaps(const ir::Function& function, const std::vector<uint32_t>& segment_of) {
+std::vector<Overlap> find_overlaps(const ir::Function& function, const std::vector<uint32_t>& segment_of,
+                                   const device::CompilerHabits& compiler) {
   std::vector<Overlap> overlaps(segment_of.back() + 1);
   Batch batch(overlaps);
   uint32_t guarded_until = 0;
   for (uint32_t i = 0; i < function.code.size(); ++i) {
     const ir::Instruction& instruction = function.code[i];
-    const bool is_guard = becomes_guard(function, i);
-    const bool leaves = ir::info(instruction.opcode).unit == ir::Unit::Control && !is_guard;
-    if (leaves || batch.is_held_up(instruction) || (i >= guarded_until && batch.is_full()))
+    const bool is_guard = becomes_guard(function, i, compiler);
+    const bool leaves = ir::unit_of(instruction.opcode) == ir::Unit::Control && !is_guard;
+    if (leaves || batch.is_held_up(instruction) ||
+        (i >= guarded_until && batch.size() == compiler.guarded_loads_in_flight))
       batch.close_before(segment_of[i]);
     batch.add(instruction, segment_of[i], i < guarded_until);
     if (is_guard) guarded_until = std::max(guarded_until, instruction.sources[0].index);

@@ -11,8 +11,10 @@ namespace {
 // Picks one node after another for a warp that runs alone.
 class ListScheduler {
  public:
-  ListScheduler(const std::vector<Node>& nodes, int64_t spare_words)
+  ListScheduler(const std::vector<DependencyNode>& nodes, int64_t spare_words,
+                const device::CompilerHabits& compiler)
       : nodes_(nodes),
+        compiler_(compiler),
         spare_words_(spare_words),
         issued_at_(nodes.size(), kNever),
         is_under_way_(nodes.size()) {}
@@ -20,7 +22,7 @@ class ListScheduler {
   std::vector<uint32_t> order(size_t count) {
     for (uint32_t i = 0; i < count; ++i) {
       waiting_.insert(i);
-      if (nodes_[i].load != Node::Load::None) loads_[nodes_[i].load].insert(i);
+      if (nodes_[i].load != DependencyNode::Load::None) loads_[nodes_[i].load].insert(i);
     }
     std::vector<uint32_t> result;
     while (!waiting_.empty()) place(result.emplace_back(choose()));
@@ -42,7 +44,8 @@ class ListScheduler {
   // What an earlier segment loads is probably still under way.
   Ticks earliest(uint32_t index) const {
     const Step& step = nodes_[index].step;
-    Ticks time = std::max({now_, pipe_free_[step.pipe], step.waits != 0 ? 16 * kCycle : 0});
+    Ticks time =
+        std::max({now_, pipe_free_[step.pipe], step.waits != 0 ? compiler_.pending_load_cycles * kCycle : 0});
     for (const uint32_t input : nodes_[index].inputs)
       time = std::max(time, issued_at_[input] + nodes_[input].step.latency);
     return time;
@@ -54,7 +57,6 @@ class ListScheduler {
 
   // The next loads, or what their addresses need, win a tie against the next nodes in program order.
   uint32_t choose() const {
-    constexpr int kWindow = 24, kLoadsAhead = 2, kDeepestAddress = 12;
     uint32_t best = kNone;
     Ticks best_time = kNever;
     const auto consider = [&](uint32_t index) {
@@ -62,22 +64,24 @@ class ListScheduler {
       if (const Ticks time = earliest(index); time < best_time)
         std::tie(best, best_time) = std::pair(index, time);
     };
-    for (const Node::Load kind : {Node::Load::Far, Node::Load::Near}) {
+    for (const DependencyNode::Load kind : {DependencyNode::Load::Far, DependencyNode::Load::Near}) {
       auto load = loads_[kind].begin();
-      for (int i = 0; i < kLoadsAhead && load != loads_[kind].end() && has_room_for(*load); ++i, ++load) {
+      for (int i = 0; i < compiler_.loads_ahead && load != loads_[kind].end() && has_room_for(*load);
+           ++i, ++load) {
         uint32_t needed = *load;
-        for (int depth = 0; depth < kDeepestAddress && first_missing(needed) != kNone; ++depth)
+        for (int depth = 0; depth < compiler_.deepest_address && first_missing(needed) != kNone; ++depth)
           needed = first_missing(needed);
         consider(needed);
       }
     }
     auto next = waiting_.begin();
-    for (int i = 0; i < kWindow && next != waiting_.end() && best_time > now_; ++i, ++next) consider(*next);
+    for (int i = 0; i < compiler_.reorder_window && next != waiting_.end() && best_time > now_; ++i, ++next)
+      consider(*next);
     return best;
   }
 
   void place(uint32_t index) {
-    const Node& node = nodes_[index];
+    const DependencyNode& node = nodes_[index];
     issued_at_[index] = earliest(index);
     now_ = issued_at_[index] + node.step.issue;
     pipe_free_[node.step.pipe] = issued_at_[index] + node.step.hold;
@@ -91,10 +95,11 @@ class ListScheduler {
     }
   }
 
-  const std::vector<Node>& nodes_;
+  const std::vector<DependencyNode>& nodes_;
+  const device::CompilerHabits& compiler_;
   int64_t spare_words_;
   std::set<uint32_t> waiting_;
-  Table<Node::Load, std::set<uint32_t>, 3> loads_;
+  Table<DependencyNode::Load, std::set<uint32_t>, 3> loads_;
   std::vector<Ticks> issued_at_;
   std::vector<bool> is_under_way_;
   int64_t words_under_way_ = 0;
@@ -103,15 +108,16 @@ class ListScheduler {
 };
 
 // A result holds its slot until its first reader. With none free, two share one and are waited for together.
-void assign_slots(std::vector<Node>& nodes, const std::vector<uint32_t>& order, Segment& segment) {
+void assign_slots(std::vector<DependencyNode>& nodes, const std::vector<uint32_t>& order,
+                  IssueSegment& segment) {
   std::vector<bool> is_awaited(nodes.size());
-  for (const Node& node : nodes) {
+  for (const DependencyNode& node : nodes) {
     for (const uint32_t input : node.inputs) is_awaited[input] = !nodes[input].has_fixed_latency;
   }
   uint64_t free_slots = low_bits(kLocalSlots);
   unsigned shared = 0;
   for (const uint32_t index : order) {
-    Node& node = nodes[index];
+    DependencyNode& node = nodes[index];
     for (const uint32_t input : node.inputs) {
       if (!is_awaited[input]) continue;
       is_awaited[input] = false;
@@ -124,20 +130,20 @@ void assign_slots(std::vector<Node>& nodes, const std::vector<uint32_t>& order, 
     node.step.slot = free_slots != 0 ? std::countr_zero(free_slots) : shared++ % kLocalSlots;
     free_slots &= ~(uint64_t{1} << node.step.slot);
   }
-  for (const Node& node : nodes) {
+  for (const DependencyNode& node : nodes) {
     for (uint64_t left = node.carried_slots; left != 0; left &= left - 1)
       segment.carries.emplace_back(node.step.slot, std::countr_zero(left));
   }
 }
 
 // Each step pauses until the next one's inputs of fixed latency are there.
-void assign_pauses(std::vector<Node>& nodes, const std::vector<uint32_t>& order) {
+void assign_pauses(std::vector<DependencyNode>& nodes, const std::vector<uint32_t>& order) {
   std::vector<Ticks> issued_at(nodes.size());
   for (size_t i = 0; i < order.size(); ++i) {
     Step& step = nodes[order[i]].step;
     step.pause = std::max(step.pause, step.issue);
     if (i + 1 == order.size()) break;
-    const Node& next = nodes[order[i + 1]];
+    const DependencyNode& next = nodes[order[i + 1]];
     const Ticks now = issued_at[order[i]];
     for (const uint32_t input : next.inputs) {
       if (nodes[input].has_fixed_latency)
@@ -150,8 +156,10 @@ void assign_pauses(std::vector<Node>& nodes, const std::vector<uint32_t>& order)
 
 }  // namespace
 
-void order_steps(std::vector<Node> nodes, bool last_stays, int64_t spare_words, Segment& segment) {
-  std::vector<uint32_t> order = ListScheduler(nodes, spare_words).order(nodes.size() - (last_stays ? 1 : 0));
+void order_steps(std::vector<DependencyNode> nodes, bool last_stays, int64_t spare_words,
+                 const device::CompilerHabits& compiler, IssueSegment& segment) {
+  std::vector<uint32_t> order =
+      ListScheduler(nodes, spare_words, compiler).order(nodes.size() - (last_stays ? 1 : 0));
   if (last_stays) order.push_back(nodes.size() - 1);
   assign_slots(nodes, order, segment);
   assign_pauses(nodes, order);

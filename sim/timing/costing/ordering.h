@@ -2,11 +2,11 @@
 // instruction and the use of its result.
 #pragma once
 
-#include "sim/timing/costing/plan.h"
+#include "sim/timing/costing/machine_code.h"
 
 namespace softwarp::timing {
 
-struct Node {
+struct DependencyNode {
   enum class Load : uint8_t { None, Near, Far };
 
   Step step;
@@ -20,6 +20,7 @@ struct Node {
 
 // Fills in the segment's steps and carries. Loads that are under way may fill `spare_words` registers. If
 // `last_stays`, the last node ends the segment.
-void order_steps(std::vector<Node> nodes, bool last_stays, int64_t spare_words, Segment& segment);
+void order_steps(std::vector<DependencyNode> nodes, bool last_stays, int64_t spare_words,
+                 const device::CompilerHabits& compiler, IssueSegment& segment);
 
 }  // namespace softwarp::timing

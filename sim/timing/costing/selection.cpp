@@ -5,6 +5,7 @@
 
 #include "sim/engine/events/traffic.h"
 #include "sim/ir/operands/bulk.h"
+#include "sim/timing/costing/expansion.h"
 #include "sim/timing/costing/guards.h"
 #include "support/bits.h"
 
@@ -13,93 +14,6 @@ namespace {
 
 using ir::Modifier;
 using ir::Opcode;
-using ir::Type;
-
-// An expansion is spelt with a letter for each instruction: i for the integer pipe, f for the FP32 pipe,
-// which also multiplies integers, d for FP64 and s for the special-function unit. The long ones follow the
-// usual path through what ptxas 13 writes for sm_80.
-std::string_view float_division(const ir::Instruction& instruction) {
-  const bool is_approximate = instruction.has(Modifier::Approx);
-  const bool flushes = instruction.has(Modifier::Ftz);
-  if (instruction.type == Type::F64) {
-    if (is_approximate && flushes) return "s";
-    return instruction.opcode == Opcode::FDiv ? "siddddddddfiii" : "siiddddddii";
-  }
-  if (instruction.opcode == Opcode::FDiv) {
-    if (is_approximate || !instruction.has(Modifier::Rn, Modifier::Rz, Modifier::Rm, Modifier::Rp))
-      return flushes ? "sf" : "iffsf";
-    return "sifffffi";
-  }
-  if (is_approximate) return flushes ? "s" : "ifsf";
-  return "iiisffff";
-}
-
-std::string_view special_function(const ir::Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::Sin:
-    case Opcode::Cos: return "fs";
-    case Opcode::Tanh: return "s";
-    case Opcode::Lg2:
-    case Opcode::Ex2: return instruction.has(Modifier::Ftz) || instruction.type != Type::F32 ? "s" : "ifsf";
-    default: return float_division(instruction);
-  }
-}
-
-std::string_view conversion(const ir::Instruction& instruction) {
-  const Type to = instruction.type;
-  const Type from = instruction.second_type;
-  if (to == Type::F64 || from == Type::F64) return "ds";
-  if (instruction.opcode != Opcode::Cvt || (!ir::is_float(to) && !ir::is_float(from))) return "i";
-  if (ir::is_float(to) && ir::is_float(from) && to != from) return "f";
-  return instruction.has(Modifier::Sat) && to == from ? "f" : "s";
-}
-
-std::string_view integer(const ir::Instruction& instruction, bool absorbs_product) {
-  const bool is_wide = ir::size_of(instruction.type) == 8;
-  if (absorbs_product) return "f";
-  switch (instruction.opcode) {
-    case Opcode::MulLo:
-    case Opcode::MadLo: return is_wide ? "fffi" : "f";
-    case Opcode::MulHi:
-    case Opcode::MadHi:
-    case Opcode::MadCarry: return is_wide ? "ffffiifi" : "ff";
-    case Opcode::MulWide:
-    case Opcode::MadWide:
-    case Opcode::Mul24:
-    case Opcode::Mad24:
-    case Opcode::Dp4a:
-    case Opcode::Dp2a: return "f";
-    case Opcode::Div:
-    case Opcode::Rem:
-      if (instruction.sources[1].is(ir::Operand::Kind::Immediate)) return is_wide ? "ffffiifiii" : "fiii";
-      return is_wide ? "iiisssiffffifiiiiiifi" : "isssiffffifiiiiii";
-    case Opcode::Popc:
-    case Opcode::Brev: return is_wide ? "ssi" : "s";
-    case Opcode::Clz:
-    case Opcode::Bfind: return is_wide ? "iisi" : "si";
-    case Opcode::Bfe:
-    case Opcode::Bfi:
-    case Opcode::Min:
-    case Opcode::Max: return is_wide ? "iiii" : "i";
-    case Opcode::Setp:
-      if (instruction.type == Type::F64) return "d";
-      return is_wide ? "ii" : "i";
-    default:
-      if (instruction.opcode >= Opcode::VAdd && instruction.opcode <= Opcode::VSet) return "iii";
-      return is_wide ? "ii" : "i";
-  }
-}
-
-std::string_view expansion_of(const ir::Instruction& instruction, bool absorbs_product) {
-  switch (ir::info(instruction.opcode).unit) {
-    case ir::Unit::Special: return special_function(instruction);
-    case ir::Unit::Convert: return conversion(instruction);
-    case ir::Unit::Float:
-      if (instruction.type == Type::F64) return "d";
-      return instruction.opcode <= Opcode::Fma ? "f" : "i";
-    default: return integer(instruction, absorbs_product);
-  }
-}
 
 class Selector {
  public:
@@ -113,14 +27,15 @@ class Selector {
 
   std::vector<Step> run() const {
     if (instruction_.opcode == Opcode::ReadSpecial) return {special_register()};
-    const ir::Unit unit = ir::info(instruction_.opcode).unit;
+    const ir::Unit unit = ir::unit_of(instruction_.opcode);
     if (unit == ir::Unit::Tensor) return {product()};
     if (unit == ir::Unit::Memory) return {memory()};
     if (unit == ir::Unit::Sync) return {synchronization()};
     if (unit == ir::Unit::Control) return {control()};
     std::vector<Step> steps;
-    for (const char letter : expansion_of(instruction_, folding_.instructions[index_].absorbs_product))
-      steps.push_back(arithmetic(letter));
+    for (const device::Alu alu :
+         expansion_of(instruction_, folding_.instructions[index_].absorbs_product, device_.generation()))
+      steps.push_back(arithmetic(alu));
     if (instruction_.opcode == Opcode::Fma)
       steps[0].issue = static_cast<int32_t>(
           std::max<int64_t>(kCycle, cycles(register_operands()) / device_.register_ports));
@@ -137,11 +52,15 @@ class Selector {
     return {.issue = kCycle, .hold = hold, .latency = cycles(latency), .pipe = pipe};
   }
 
-  Step arithmetic(char letter) const {
-    if (letter == 'd') return in_pipe(Pipe::Fp64, device_.fp64_cores, device_.fp64_latency);
-    if (letter == 's') return in_pipe(Pipe::Special, device_.special_cores, device_.special_latency);
-    return letter == 'f' ? in_pipe(Pipe::Fp32, device_.cores, device_.alu_latency)
-                         : in_pipe(Pipe::Integer, device_.int_cores, device_.alu_latency);
+  Step arithmetic(device::Alu alu) const {
+    switch (alu) {
+      case device::Alu::Fp32: return in_pipe(Pipe::Fp32, device_.cores, device_.alu_latency);
+      case device::Alu::Fp64: return in_pipe(Pipe::Fp64, device_.fp64_cores, device_.fp64_latency);
+      case device::Alu::Special:
+        return in_pipe(Pipe::Special, device_.special_cores, device_.special_latency);
+      case device::Alu::Integer: break;
+    }
+    return in_pipe(Pipe::Integer, device_.int_cores, device_.alu_latency);
   }
 
   int64_t register_operands() const {
@@ -155,17 +74,14 @@ class Selector {
 
   Step special_register() const {
     Step step = plain();
-    step.latency = cycles(ir::is_clock(static_cast<ir::Special>(instruction_.sources[0].index))
-                              ? device_.alu_latency
-                              : device_.shared_latency);
+    step.latency = cycles(instruction_.reads_clock() ? device_.alu_latency : device_.shared_latency);
     return step;
   }
 
-  // A scheduler works out one set of addresses in four cycles: Huerta et al., MICRO 2025. The latency is only
-  // the guess that orders the steps.
-  static Step queued(Service service, int64_t latency) {
+  // The latency is only the guess that orders the steps.
+  Step queued(Service service, int64_t latency) const {
     return {.issue = kCycle,
-            .hold = cycles(4),
+            .hold = cycles(device_.generation().memory_unit.address_cycles),
             .latency = cycles(latency),
             .pipe = Pipe::Memory,
             .service = service};
@@ -206,22 +122,21 @@ class Selector {
 
   Step memory() const {
     const Opcode opcode = instruction_.opcode;
-    if (opcode == Opcode::Fence) {
+    if (has(opcode, ir::Trait::Fence)) {
       return {
           .issue = kCycle,
           .latency = cycles(instruction_.has(Modifier::Cta) ? device_.shared_latency : device_.l2_latency),
           .service = Service::Fence,
           .pause_reason = Stall::Fence};
     }
-    if (opcode >= Opcode::Tex && opcode <= Opcode::Suq)
-      return queued(Service::Texture, device_.texture_latency);
+    if (has(opcode, ir::Trait::Texture)) return queued(Service::Texture, device_.texture_latency);
     if (opcode == Opcode::CopyAsync) return queued(Service::Copy, 0);
     if (ir::is_bulk_copy(opcode)) {
       Step step = queued(Service::Bulk, 0);
       if (opcode == Opcode::BulkStore) step.group = Group::BulkCopies;
       return step;
     }
-    if (!reaches_memory(instruction_) && !exec::has_compound_access(instruction_)) return plain();
+    if (!reaches_memory(instruction_) && !ir::is_compound_access(instruction_.opcode)) return plain();
     const bool is_near = instruction_.space == ir::Space::Shared || instruction_.space == ir::Space::Const;
     return queued(Service::Access, is_near ? device_.shared_latency : device_.l2_latency);
   }
@@ -248,14 +163,15 @@ class Selector {
         step.pause_reason = Stall::Barrier;
         return step;
       }
-      default: return arithmetic('i');
+      default: break;
     }
+    return arithmetic(device::Alu::Integer);
   }
 
   Step control() const {
     if (instruction_.opcode == Opcode::Nanosleep)
       return {.issue = kCycle, .service = Service::Sleep, .pause_reason = Stall::Sleep};
-    if (becomes_guard(function_, index_)) return {};
+    if (becomes_guard(function_, index_, device_.generation().compiler)) return {};
     return {.issue = kCycle, .pause = cycles(device_.branch_latency), .pause_reason = Stall::Branch};
   }
 

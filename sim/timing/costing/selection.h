@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/timing/costing/folding.h"
-#include "sim/timing/costing/plan.h"
+#include "sim/timing/costing/machine_code.h"
 
 namespace softwarp::timing {
 

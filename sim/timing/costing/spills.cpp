@@ -5,18 +5,19 @@
 namespace softwarp::timing {
 
 // Stores come in the first half and loads in the second. Each load waits for the one a few before it.
-void add_spills(Plan& plan, int64_t words) {
-  constexpr int64_t kMostWords = 4096, kLoadsUnderWay = 8;
+void add_spills(MachineCode& plan, int64_t words, const device::CompilerHabits& compiler) {
+  constexpr int64_t kMostWords = 4096;
   if (words <= 0) return;
   words = std::min(words, kMostWords);
-  const auto length = [](const Segment& segment) { return std::ssize(segment.steps); };
+  const auto length = [](const IssueSegment& segment) { return std::ssize(segment.steps); };
   const int64_t longest = length(*std::ranges::max_element(plan.segments, {}, length));
   int64_t total = 0;
-  for (const Segment& segment : plan.segments) total += 2 * length(segment) >= longest ? length(segment) : 0;
+  for (const IssueSegment& segment : plan.segments)
+    total += 2 * length(segment) >= longest ? length(segment) : 0;
 
   int64_t seen = 0;
   int64_t added = 0;
-  for (Segment& segment : plan.segments) {
+  for (IssueSegment& segment : plan.segments) {
     if (2 * length(segment) < longest) continue;
     const double instructions = segment.instructions_per_step * static_cast<double>(length(segment));
     for (const Step& step : std::exchange(segment.steps, {})) {
@@ -30,7 +31,7 @@ void add_spills(Plan& plan, int64_t words) {
                    .service = Service::Spill};
         if (added >= words) {
           spill.service = Service::Unspill;
-          spill.slot = kLocalSlots - 1 - (added % kLoadsUnderWay);
+          spill.slot = kLocalSlots - 1 - (added % compiler.spill_loads_in_flight);
           spill.waits = uint64_t{1} << spill.slot;
         }
         segment.steps.push_back(spill);

@@ -8,7 +8,7 @@ namespace softwarp::timing {
 class Gpu {
  public:
   struct Kernel {
-    Plan plan;
+    MachineCode plan;
     Repeats repeats = {};
   };
 
@@ -16,16 +16,16 @@ class Gpu {
 
   MemorySystem& memory() { return memory_; }
 
-  Kernel& kernel_of(const exec::Launch& launch, int64_t frame_bytes) {
+  Kernel& kernel_of(const engine::Launch& launch, int64_t frame_bytes) {
     std::erase_if(kernels_, [](const auto& entry) { return entry.first.expired(); });
     const auto found = kernels_.find(launch.program);
     if (found != kernels_.end()) return found->second;
-    return kernels_[launch.program] = {make_plan(launch, frame_bytes)};
+    return kernels_[launch.program] = {estimate_machine_code(launch, frame_bytes)};
   }
 
  private:
   MemorySystem memory_;
-  std::map<std::weak_ptr<const exec::Program>, Kernel, std::owner_less<>> kernels_;
+  std::map<std::weak_ptr<const engine::Program>, Kernel, std::owner_less<>> kernels_;
 };
 
 }  // namespace softwarp::timing

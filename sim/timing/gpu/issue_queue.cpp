@@ -4,7 +4,7 @@ namespace softwarp::timing {
 
 // The warp that can issue first does. The policy settles ties.
 void IssueQueue::choose() {
-  using enum device::WarpScheduler;
+  using enum device::SchedulingPolicy;
   const auto count = static_cast<unsigned>(entries_.size());
   if (policy_ == GreedyThenOldest && count != 0 && time_of(entries_[last_]) == free_) {
     next_time_ = free_;

@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "sim/timing/costing/plan.h"
+#include "sim/timing/costing/machine_code.h"
 
 namespace softwarp::timing {
 
 // Its warps are known by their positions in it.
 class IssueQueue {
  public:
-  IssueQueue(device::WarpScheduler policy, size_t warps) : policy_(policy), entries_(warps) {}
+  IssueQueue(device::SchedulingPolicy policy, size_t warps) : policy_(policy), entries_(warps) {}
 
   // These take effect at the next choice. `ready` is kNever for a warp that cannot run.
   void offer(unsigned position, Ticks ready, Pipe pipe) {
@@ -45,7 +45,7 @@ class IssueQueue {
 
   Ticks time_of(const Entry& entry) const { return std::max({free_, entry.ready, pipe_free_[entry.pipe]}); }
 
-  device::WarpScheduler policy_;
+  device::SchedulingPolicy policy_;
   std::vector<Entry> entries_;
   Table<Pipe, Ticks, kPipes> pipe_free_{};
   std::array<Ticks, 5> memory_queue_{};

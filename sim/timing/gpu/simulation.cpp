@@ -16,14 +16,11 @@ constexpr size_t kMostSpans = 4096;
 
 bool reads_clock(const ir::Kernel& kernel) {
   return std::ranges::any_of(kernel.functions, [](const ir::Function& function) {
-    return std::ranges::any_of(function.code, [](const ir::Instruction& instruction) {
-      return instruction.opcode == ir::Opcode::ReadSpecial &&
-             ir::is_clock(static_cast<ir::Special>(instruction.sources[0].index));
-    });
+    return std::ranges::any_of(function.code, &ir::Instruction::reads_clock);
   });
 }
 
-int64_t l1_bytes_of(const exec::Launch& launch) {
+int64_t l1_bytes_of(const engine::Launch& launch) {
   const device::Profile& device = *launch.device;
   const int64_t own = launch.resources().shared_bytes;
   const int64_t per_block = own == 0 && launch.preferred_carveout == 0
@@ -34,8 +31,8 @@ int64_t l1_bytes_of(const exec::Launch& launch) {
 
 }  // namespace
 
-Simulation::Simulation(const exec::Launch& launch, Gpu& gpu, const SimulationOptions& options,
-                       unsigned threads, exec::Tool* tool)
+Simulation::Simulation(const engine::Launch& launch, Gpu& gpu, const SimulationOptions& options,
+                       unsigned threads, engine::Tool* tool)
     : Execution(launch),
       options_(options),
       threads_(threads),
@@ -86,7 +83,7 @@ void Simulation::dispatch_first_wave() {
                                             static_cast<Ticks>(cluster * size) * kCycle);
 }
 
-exec::Execution::Progress Simulation::advance() {
+engine::Execution::Progress Simulation::advance() {
   if (is_in_detail_) {
     const std::unique_lock lock(detail_mutex_, std::try_to_lock);
     if (!lock) {
@@ -107,13 +104,13 @@ void Simulation::simulate_slice() {
   for (const int64_t end = effort() + slice; effort() < end;) {
     std::erase_if(busy_groups_, [](const SmGroup* group) { return group->next_time() == kNever; });
     if (busy_groups_.empty() || sampler_.should_stop(effort(), [&] { return checkpoint(now_); })) {
-      leave_detail(options_.skips_rest ? std::vector<exec::ClusterRange>() : sampler_.rest());
+      leave_detail(options_.skips_rest ? std::vector<engine::ClusterRange>() : sampler_.rest());
       return;
     }
     now_ = (*std::ranges::min_element(busy_groups_, {}, &SmGroup::next_time))->next_time();
     if (options_.max_cycles != 0 && std::cmp_greater(now_ / kCycle, options_.max_cycles)) {
       busy_groups_[0]->running_block()->stop(
-          exec::Fault::Kind::Timeout,
+          engine::Fault::Kind::Timeout,
           text("still running after {} cycles (an endless loop? --max-cycles raises the limit)",
                options_.max_cycles));
     }
@@ -121,17 +118,17 @@ void Simulation::simulate_slice() {
     for (SmGroup* group : busy_groups_) group->run_until(now_);
   }
   for (const SmGroup* group : busy_groups_) {
-    if (const exec::Block* block = group->running_block()) return check_timeout(*block);
+    if (const engine::Block* block = group->running_block()) return check_timeout(*block);
   }
 }
 
-void Simulation::leave_detail(std::vector<exec::ClusterRange> rest) {
+void Simulation::leave_detail(std::vector<engine::ClusterRange> rest) {
   tracer_.direct_to(nullptr);
-  std::vector<std::unique_ptr<exec::Cluster>> begun;
+  std::vector<std::unique_ptr<engine::Cluster>> begun;
   for (SmGroup& group : groups_) group.hand_over_clusters(begun);
   if (!rest.empty() || !begun.empty())
     rest_ =
-        std::make_unique<exec::ParallelGrid>(launch(), threads_, tool_, std::move(rest), std::move(begun));
+        std::make_unique<engine::ParallelGrid>(launch(), threads_, tool_, std::move(rest), std::move(begun));
   is_in_detail_ = false;
 }
 

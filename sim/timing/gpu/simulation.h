@@ -6,17 +6,17 @@
 
 #include "sim/timing/gpu/gpu.h"
 #include "sim/timing/gpu/polling.h"
+#include "sim/timing/gpu/sm_group.h"
 #include "sim/timing/sampling/block_sampler.h"
 #include "sim/timing/simulation_options.h"
-#include "sim/timing/gpu/sm_group.h"
 
 namespace softwarp::timing {
 
-class Simulation final : public exec::Execution {
+class Simulation final : public engine::Execution {
  public:
   // Nobody else may use `gpu` meanwhile. `tool` may be null.
-  Simulation(const exec::Launch& launch, Gpu& gpu, const SimulationOptions& options, unsigned threads,
-             exec::Tool* tool);
+  Simulation(const engine::Launch& launch, Gpu& gpu, const SimulationOptions& options, unsigned threads,
+             engine::Tool* tool);
 
   unsigned parallelism() const override { return threads_; }
   uint64_t finished_blocks() const override;
@@ -30,19 +30,19 @@ class Simulation final : public exec::Execution {
   Progress advance() override;
   void dispatch_first_wave();
   void simulate_slice();
-  void leave_detail(std::vector<exec::ClusterRange> rest);
+  void leave_detail(std::vector<engine::ClusterRange> rest);
   Checkpoint checkpoint(Ticks time) const;
   Ticks overhead() const;
 
   SimulationOptions options_;
   unsigned threads_;
-  exec::Tool* tool_;
+  engine::Tool* tool_;
   bool may_wait_, may_be_sampled_;
   Gpu::Kernel& kernel_;
   const Timing* earlier_ = nullptr;  // of the launch that this one repeats
   Tracer tracer_;
   SmContext context_;
-  Sampler sampler_;
+  BlockSampler sampler_;
   std::deque<SmGroup> groups_;
   std::vector<SmGroup*> busy_groups_;
   std::vector<BlockSpan> spans_;
@@ -51,7 +51,7 @@ class Simulation final : public exec::Execution {
 
   std::mutex detail_mutex_;
   std::atomic<bool> is_in_detail_ = true;
-  std::unique_ptr<exec::ParallelGrid> rest_;
+  std::unique_ptr<engine::ParallelGrid> rest_;
 };
 
 }  // namespace softwarp::timing

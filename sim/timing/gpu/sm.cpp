@@ -17,12 +17,12 @@ Sm::Sm(SmContext& context, SmGroup& group, uint32_t index, uint32_t places)
       queues_(device_.schedulers,
               IssueQueue(device_.scheduler, divide_up(warps_.size(), device_.schedulers))) {}
 
-void Sm::start_block(uint32_t place, exec::Block& block, Ticks time) {
+void Sm::start_block(uint32_t place, engine::Block& block, Ticks time) {
   places_[place] = {&block.cluster(), time, warps_per_block_, block.cluster().releases()};
   ++blocks_started_;
   for (uint32_t i = 0; i < warps_per_block_; ++i) {
     const uint32_t slot = (place * warps_per_block_) + i;
-    WarpState& state = warps_[slot];
+    ResidentWarp& state = warps_[slot];
     state.warp = &block.warps()[i];
     state.issued = state.paused_until = time + (i * kCycle);
     state.results = {};
@@ -56,7 +56,7 @@ void Sm::run_until(Ticks end) {
 
 void Sm::issue(IssueQueue& queue, uint32_t slot) {
   const Ticks now = queue.next_time();
-  WarpState& state = warps_[slot];
+  ResidentWarp& state = warps_[slot];
   const Step& step = *state.step;
   if (state.ops_to_execute != 0) execute_segment(state, now);
   account_for_wait(state, queue, now);
@@ -78,7 +78,7 @@ void Sm::issue(IssueQueue& queue, uint32_t slot) {
   }
 }
 
-void Sm::execute_segment(WarpState& state, Ticks now) {
+void Sm::execute_segment(ResidentWarp& state, Ticks now) {
   context_.cycle = context_.first_cycle + (now / kCycle);
   state.trace.requests.assign(state.segment->accesses, {});
   state.trace.lines.clear();
@@ -88,7 +88,7 @@ void Sm::execute_segment(WarpState& state, Ticks now) {
 }
 
 // The time since the warp's last step goes to whatever held it up longest so far, in turn.
-void Sm::account_for_wait(const WarpState& state, const IssueQueue& queue, Ticks now) {
+void Sm::account_for_wait(const ResidentWarp& state, const IssueQueue& queue, Ticks now) {
   const Step& step = *state.step;
   Stalls& stalls = context_.stalls[step.op];
   Ticks accounted = state.issued;
@@ -111,9 +111,9 @@ void Sm::account_for_wait(const WarpState& state, const IssueQueue& queue, Ticks
 }
 
 // Returns when the result is there.
-Ticks Sm::serve(WarpState& state, IssueQueue& queue, Ticks now) {
+Ticks Sm::serve(ResidentWarp& state, IssueQueue& queue, Ticks now) {
   const Step& step = *state.step;
-  if (step.service >= Service::Copy) {
+  if (is_asynchronous(step.service)) {
     serve_asynchronously(state, queue, now);
     return now & ~Ticks{1};
   }
@@ -137,13 +137,13 @@ Ticks Sm::serve(WarpState& state, IssueQueue& queue, Ticks now) {
   return (served.done & ~Ticks{1}) | (served.is_long ? 1 : 0);
 }
 
-void Sm::note_store(WarpState& state, const LoadStoreUnit::Served& served) {
+void Sm::note_store(ResidentWarp& state, const LoadStoreUnit::Served& served) {
   state.stores_done = std::max(state.stores_done, served.done);
   end_time_ = std::max(end_time_, served.done - (std::max(device_.l1_latency, device_.l2_latency) * kCycle));
 }
 
 void Sm::offer(uint32_t slot) {
-  WarpState& state = warps_[slot];
+  ResidentWarp& state = warps_[slot];
   state.operands_ready = 0;
   for (uint64_t waits = state.step->waits; waits != 0; waits &= waits - 1)
     state.operands_ready = std::max(state.operands_ready, state.results[std::countr_zero(waits)]);
@@ -152,8 +152,8 @@ void Sm::offer(uint32_t slot) {
 
 // False if the warp is blocked or has ended. Asking for its next Op is what makes it arrive at a barrier.
 bool Sm::begin_segment(uint32_t slot) {
-  WarpState& state = warps_[slot];
-  const exec::Op* op = state.warp->next_op();
+  ResidentWarp& state = warps_[slot];
+  const engine::Op* op = state.warp->next_op();
   if (!op) {
     state.segment = nullptr;
     state.queue->offer(state.position, kNever, Pipe::None);
@@ -168,7 +168,7 @@ bool Sm::begin_segment(uint32_t slot) {
 }
 
 void Sm::end_segment(uint32_t slot, Ticks now) {
-  WarpState& state = warps_[slot];
+  ResidentWarp& state = warps_[slot];
   for (const auto& [from, to] : state.segment->carries)
     state.results[to] = std::max(state.results[to], state.results[from]);
   for (const auto& [from, to] : state.segment->carries) state.results[from] = 0;
@@ -184,7 +184,7 @@ void Sm::end_segment(uint32_t slot, Ticks now) {
 void Sm::wake_warps(uint32_t place, Ticks now) {
   Place& own = places_[place];
   own.releases = own.cluster->releases();
-  for (WarpState& state : std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_)) {
+  for (ResidentWarp& state : std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_)) {
     if (state.segment || !state.warp->can_run()) continue;
     state.paused_until = std::max(state.paused_until, now + (device_.barrier_latency * kCycle));
     state.pause_reason = Stall::Barrier;
@@ -196,7 +196,8 @@ void Sm::wake_warps(uint32_t place, Ticks now) {
 
 Ticks Sm::end_block(uint32_t place) {
   Ticks end = places_[place].last_stop + kCycle;
-  for (const WarpState& state : std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_))
+  for (const ResidentWarp& state :
+       std::span(warps_).subspan(size_t{place} * warps_per_block_, warps_per_block_))
     end = std::max(end, state.stores_left);
   end_time_ = std::max(end_time_, end);
   return end;

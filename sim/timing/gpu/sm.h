@@ -20,8 +20,8 @@ struct BlockSpan {
 
 // What the SMs of a launch have in common.
 struct SmContext {
-  const exec::Launch& launch;
-  const Plan& plan;
+  const engine::Launch& launch;
+  const MachineCode& plan;
   MemorySystem& memory;
   Tracer& tracer;
   int64_t l1_bytes = 0;
@@ -42,7 +42,7 @@ class Sm {
  public:
   Sm(SmContext& context, SmGroup& group, uint32_t index, uint32_t places);
 
-  void start_block(uint32_t place, exec::Block& block, Ticks time);
+  void start_block(uint32_t place, engine::Block& block, Ticks time);
   // Those that a barrier has released.
   void wake_warps(uint32_t place, Ticks now);
   bool has_running_warps(uint32_t place) const { return places_[place].running_warps != 0; }
@@ -62,9 +62,9 @@ class Sm {
  private:
   using Groups = Table<Group, AsyncGroups, 4>;
 
-  struct WarpState {
-    exec::Warp* warp = nullptr;
-    const Segment* segment = nullptr;  // null while it is blocked, and after its end
+  struct ResidentWarp {
+    engine::Warp* warp = nullptr;
+    const IssueSegment* segment = nullptr;  // null while it is blocked, and after its end
     const Step* step = nullptr;
     IssueQueue* queue = nullptr;
     uint16_t position = 0, place = 0;
@@ -74,34 +74,34 @@ class Sm {
     Ticks stores_left = 0, stores_done = 0;
     Trace trace;
     std::unique_ptr<Groups> groups;  // null until it needs any
-    std::vector<exec::Phase> awaited;
+    std::vector<engine::Phase> awaited;
     // Odd for a result that comes through L1, so that a wait knows its kind.
     std::array<Ticks, kSlots> results{};
   };
   struct Place {
-    const exec::Cluster* cluster = nullptr;
+    const engine::Cluster* cluster = nullptr;
     Ticks last_stop = 0;  // of any warp
     uint32_t running_warps = 0;
     uint32_t releases = 0;  // the cluster's, when its warps were last woken
   };
 
-  uint64_t place_on_device(const WarpState& state) const {
+  uint64_t place_on_device(const ResidentWarp& state) const {
     return (index_ * warps_.size()) + (&state - warps_.data());
   }
   void choose_queue();
   void issue(IssueQueue& queue, uint32_t slot);
-  void execute_segment(WarpState& state, Ticks now);
-  void account_for_wait(const WarpState& state, const IssueQueue& queue, Ticks now);
-  Ticks serve(WarpState& state, IssueQueue& queue, Ticks now);
+  void execute_segment(ResidentWarp& state, Ticks now);
+  void account_for_wait(const ResidentWarp& state, const IssueQueue& queue, Ticks now);
+  Ticks serve(ResidentWarp& state, IssueQueue& queue, Ticks now);
   bool begin_segment(uint32_t slot);
   void offer(uint32_t slot);
   void end_segment(uint32_t slot, Ticks now);
-  void note_store(WarpState& state, const LoadStoreUnit::Served& served);
+  void note_store(ResidentWarp& state, const LoadStoreUnit::Served& served);
 
   // In sm_async.cpp.
-  void serve_asynchronously(WarpState& state, IssueQueue& queue, Ticks now);
-  void signal(const WarpState& state, Ticks time);
-  void await_phases(WarpState& state);
+  void serve_asynchronously(ResidentWarp& state, IssueQueue& queue, Ticks now);
+  void signal(const ResidentWarp& state, Ticks time);
+  void await_phases(ResidentWarp& state);
 
   SmContext& context_;
   SmGroup& group_;
@@ -109,7 +109,7 @@ class Sm {
   uint32_t index_, warps_per_block_;
   LoadStoreUnit load_store_;
   std::vector<Place> places_;
-  std::vector<WarpState> warps_;  // by slot; a place has warps_per_block_ of them
+  std::vector<ResidentWarp> warps_;  // by slot; a place has warps_per_block_ of them
   std::vector<IssueQueue> queues_;
   uint32_t next_queue_ = 0;
   double work_ = 0;

@@ -5,7 +5,7 @@
 
 namespace softwarp::timing {
 
-void Sm::serve_asynchronously(WarpState& state, IssueQueue& queue, Ticks now) {
+void Sm::serve_asynchronously(ResidentWarp& state, IssueQueue& queue, Ticks now) {
   const Step& step = *state.step;
   const auto request = [&]() -> const Request& { return state.trace.requests[step.access]; };
   const auto use_load_store_unit = [&] {
@@ -48,17 +48,19 @@ void Sm::serve_asynchronously(WarpState& state, IssueQueue& queue, Ticks now) {
       signal(state, std::max(use_load_store_unit(), groups[Group::Copies].all_done()));
       break;
     case Service::Arrive: signal(state, use_load_store_unit()); break;
-    default:
+    case Service::WaitForPhase:
       state.paused_until = std::max(state.paused_until, use_load_store_unit());
       for (uint32_t i = request().first_phase; i < request().end_phase; ++i)
         state.awaited.push_back(state.trace.phases[i]);
+      break;
+    default: break;
   }
 }
 
-void Sm::signal(const WarpState& state, Ticks time) {
+void Sm::signal(const ResidentWarp& state, Ticks time) {
   const Request& request = state.trace.requests[state.step->access];
   for (uint32_t i = request.first_phase; i < request.end_phase; ++i) {
-    const exec::Phase& phase = state.trace.phases[i];
+    const engine::Phase& phase = state.trace.phases[i];
     Ticks& latest = context_.phase_ends[phase.barrier][phase.parity];
     latest = std::max(latest, time + (phase.is_remote ? device_.cluster_latency * kCycle : 0));
   }
@@ -66,14 +68,14 @@ void Sm::signal(const WarpState& state, Ticks time) {
 
 // The interpreter completes a phase as soon as its last copy or arrival is issued. The warp goes on when that
 // has landed.
-void Sm::await_phases(WarpState& state) {
-  for (const exec::Phase& phase : state.awaited) {
+void Sm::await_phases(ResidentWarp& state) {
+  for (const engine::Phase& phase : state.awaited) {
     const Ticks end = context_.phase_ends[phase.barrier][phase.parity];
     if (end <= state.paused_until) continue;
     state.paused_until = end;
     state.pause_reason = Stall::Barrier;
   }
-  if (std::ranges::count(state.warp->waiting_paths(), exec::Path::State::Asleep, &exec::Path::state) == 0)
+  if (std::ranges::count(state.warp->waiting_paths(), engine::Path::State::Asleep, &engine::Path::state) == 0)
     state.awaited.clear();
 }
 

@@ -13,7 +13,7 @@ SmGroup::SmGroup(SmContext& context, uint32_t first_sm, uint32_t places)
 void SmGroup::start_cluster(uint32_t place, uint64_t number, Ticks time) {
   Place& own = places_[place];
   if (!own.cluster)
-    own.cluster = std::make_unique<exec::Cluster>(context_.launch, &context_.tracer, &context_.cycle);
+    own.cluster = std::make_unique<engine::Cluster>(context_.launch, &context_.tracer, &context_.cycle);
   own.cluster->start(number, first_sm_);
   own.start = time;
   for (size_t rank = 0; rank < sms_.size(); ++rank)
@@ -22,7 +22,7 @@ void SmGroup::start_cluster(uint32_t place, uint64_t number, Ticks time) {
 
 void SmGroup::settle(uint32_t place, Ticks now) {
   const Place& own = places_[place];
-  const exec::Cluster& cluster = *own.cluster;
+  const engine::Cluster& cluster = *own.cluster;
   for (uint32_t releases = ~cluster.releases();
        std::exchange(releases, cluster.releases()) != cluster.releases();) {
     for (Sm& sm : sms_) sm.wake_warps(place, now);
@@ -46,12 +46,12 @@ void SmGroup::run_until(Ticks end) {
   for (Sm& sm : sms_) sm.run_until(end);
 }
 
-const exec::Block* SmGroup::running_block() const {
+const engine::Block* SmGroup::running_block() const {
   const auto found = std::ranges::find_if(places_, &Place::is_running);
   return found == places_.end() ? nullptr : &found->cluster->running_block();
 }
 
-void SmGroup::hand_over_clusters(std::vector<std::unique_ptr<exec::Cluster>>& clusters) {
+void SmGroup::hand_over_clusters(std::vector<std::unique_ptr<engine::Cluster>>& clusters) {
   for (Place& place : places_) {
     if (place.is_running()) clusters.push_back(std::move(place.cluster));
   }

@@ -24,13 +24,13 @@ class SmGroup {
   void run_until(Ticks end);
   const std::deque<Sm>& sms() const { return sms_; }
   // One that has not finished, or null.
-  const exec::Block* running_block() const;
+  const engine::Block* running_block() const;
   // For finishing them without timing.
-  void hand_over_clusters(std::vector<std::unique_ptr<exec::Cluster>>& clusters);
+  void hand_over_clusters(std::vector<std::unique_ptr<engine::Cluster>>& clusters);
 
  private:
   struct Place {
-    std::unique_ptr<exec::Cluster> cluster;
+    std::unique_ptr<engine::Cluster> cluster;
     Ticks start = 0;
 
     bool is_running() const { return cluster && !cluster->finished(); }

@@ -3,13 +3,6 @@
 #include <bit>
 
 namespace softwarp::timing {
-namespace {
-
-// The queues are finite: the unit stands still while its link, or any answer, is further behind than this.
-constexpr Ticks kLinkQueue = 128 * kCycle, kLongestWait = 3000 * kCycle;
-constexpr int64_t kConstantLineBytes = 64, kTexelsPerCycle = 4;
-
-}  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const device::Profile& device, unsigned sm, int64_t l1_bytes,
                              MemorySystem& memory, Totals& totals)
@@ -18,7 +11,7 @@ LoadStoreUnit::LoadStoreUnit(const device::Profile& device, unsigned sm, int64_t
       memory_(memory),
       totals_(totals),
       l1_(l1_bytes / device.line_bytes),
-      constants_(device.constant_bytes / kConstantLineBytes) {}
+      constants_(device.constant_bytes / unit_.constant_line_bytes) {}
 
 LoadStoreUnit::Served LoadStoreUnit::serve(const Request& request, const Trace& trace, Ticks now) {
   using enum Request::Kind;
@@ -53,7 +46,9 @@ LoadStoreUnit::Served LoadStoreUnit::serve(const Request& request, const Trace& 
         served.done, request.kind == Store ? memory_.write(access, sent) : memory_.update(access, sent));
   }
   totals_[Total::Lines] += request.end_line - request.first_line;
-  free_ = std::max({free_, std::max(inbound_free_, outbound_free_) - kLinkQueue, served.done - kLongestWait});
+  // The queues are finite, so the unit stalls while its link or any answer is too far behind.
+  free_ = std::max({free_, std::max(inbound_free_, outbound_free_) - (unit_.link_queue_cycles * kCycle),
+                    served.done - (unit_.longest_wait_cycles * kCycle)});
   return served;
 }
 
@@ -116,7 +111,7 @@ LoadStoreUnit::Served LoadStoreUnit::read_constants(const Request& request, cons
 
 LoadStoreUnit::Served LoadStoreUnit::sample_texture(Ticks now) {
   const Ticks start = std::max(now, textures_free_);
-  textures_free_ = start + (kCycle * device_.warp_size / kTexelsPerCycle);
+  textures_free_ = start + (kCycle * device_.warp_size / unit_.texels_per_cycle);
   return {start, start, start + (device_.texture_latency * kCycle), true};
 }
 

@@ -32,6 +32,7 @@ class LoadStoreUnit {
   Ticks cross(Ticks& link_free, uint32_t sectors, Ticks time) const;
 
   const device::Profile& device_;
+  const device::MemoryUnit& unit_ = device_.generation().memory_unit;
   unsigned sm_;
   MemorySystem& memory_;
   Totals& totals_;

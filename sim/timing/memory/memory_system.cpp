@@ -32,7 +32,7 @@ MemorySystem::MemorySystem(const device::Profile& device)
       channels_(device.memory_channels) {
   for (int64_t i = 0; i < device.l2_partitions; ++i) {
     partitions_.push_back({Cache(device.l2_bytes / device.line_bytes / device.l2_partitions),
-                           std::vector<Calendar>(divide_up(device.l2_slices, device.l2_partitions))});
+                           std::vector<ReservationTable>(divide_up(device.l2_slices, device.l2_partitions))});
   }
 }
 
@@ -112,7 +112,7 @@ Cache::Line& MemorySystem::fetch(unsigned partition, const LineAccess& access, T
   return line;
 }
 
-// Returns when it starts. A channel's calendar has only the time between its pauses.
+// Returns when it starts. A channel's reservation table has only the time between its pauses.
 Ticks MemorySystem::transfer(uint64_t line, uint32_t sectors, bool is_write, Ticks time) {
   const unsigned index = channel_of(line);
   Channel& channel = channels_[index];
@@ -132,7 +132,7 @@ Ticks MemorySystem::transfer(uint64_t line, uint32_t sectors, bool is_write, Tic
 
   const Ticks phase = pause_interval_ * index / std::ssize(channels_);
   const Ticks working = pause_interval_ - pause_;
-  const Ticks start = channel.calendar.book(
+  const Ticks start = channel.reservations.book(
       ((time + phase) / pause_interval_ * working) + std::min((time + phase) % pause_interval_, working),
       ticks);
   const Ticks result = (start / working * pause_interval_) + (start % working) - phase;

@@ -41,10 +41,10 @@ class MemorySystem {
  private:
   struct Partition {
     Cache cache;
-    std::vector<Calendar> slices;
+    std::vector<ReservationTable> slices;
   };
   struct Channel {
-    Calendar calendar;
+    ReservationTable reservations;
     Ticks last_read = -kNever, last_write = 0;
     float saved_writes = 0;  // in ticks
   };

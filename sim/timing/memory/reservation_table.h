@@ -8,7 +8,7 @@
 
 namespace softwarp::timing {
 
-class Calendar {
+class ReservationTable {
  public:
   // Books `ticks` of work at `time` or as soon after as there is room, and returns when that work starts.
   Ticks book(Ticks time, float ticks) {

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "sim/engine/grid/cluster.h"
 #include "sim/engine/events/traffic.h"
+#include "sim/engine/grid/cluster.h"
 #include "sim/ir/operands/bulk.h"
 #include "sim/timing/costing/folding.h"
 #include "support/bits.h"
-#include "support/host/clones.h"
+#include "support/host/simd.h"
 
 namespace softwarp::timing {
 namespace {
 
-using exec::kLanes;
-using exec::LaneMask;
+using engine::kLanes;
+using engine::LaneMask;
 using ir::Modifier;
 using ir::Opcode;
 using ir::Space;
@@ -27,8 +27,8 @@ constexpr auto kHashFactors = [] {
   return factors;
 }();
 
-bool is_in_another_block(const exec::Warp& warp, uint64_t shared_address) {
-  const uint32_t tag = static_cast<uint32_t>(shared_address) >> exec::kSharedOffsetBits;
+bool is_in_another_block(const engine::Warp& warp, uint64_t shared_address) {
+  const uint32_t tag = static_cast<uint32_t>(shared_address) >> engine::kSharedOffsetBits;
   return tag != 0 && tag != warp.block().rank() + 1;
 }
 
@@ -50,14 +50,14 @@ SOFTWARP_ALSO_FOR_AVX2 uint64_t hash_of(const device::WarpAccess& access) {
 
 }  // namespace
 
-class Tracer::Tracing final : public exec::Observer {
+class Tracer::Tracing final : public engine::Observer {
  public:
   explicit Tracing(Tracer& tracer)
       : tracer_(tracer),
         entries_(tracer.plan_.ops.data()),
         inner_(tracer.tool_ ? tracer.tool_->make_observer() : nullptr) {}
 
-  void on_instruction(const exec::Warp& warp, const exec::Op& op, LaneMask active) override {
+  void on_instruction(const engine::Warp& warp, const engine::Op& op, LaneMask active) override {
     if (entries_[op.number].bytes != 0 && tracer_.trace_) tracer_.note(warp, op, active);
     if (inner_) inner_->on_instruction(warp, op, active);
   }
@@ -67,18 +67,18 @@ class Tracer::Tracing final : public exec::Observer {
 
  private:
   Tracer& tracer_;
-  const Plan::Entry* entries_;
-  std::unique_ptr<exec::Observer> inner_;
+  const MachineCode::Entry* entries_;
+  std::unique_ptr<engine::Observer> inner_;
 };
 
-std::unique_ptr<exec::Observer> Tracer::make_observer() { return std::make_unique<Tracing>(*this); }
+std::unique_ptr<engine::Observer> Tracer::make_observer() { return std::make_unique<Tracing>(*this); }
 
-void Tracer::note(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
+void Tracer::note(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   const ir::Instruction& instruction = *op.instruction;
-  const Plan::Entry& entry = plan_.ops[op.number];
+  const MachineCode::Entry& entry = plan_.ops[op.number];
   Request& request = trace_->requests[entry.access];
   request = {.first_line = static_cast<uint32_t>(trace_->lines.size())};
-  lanes = exec::guarded_lanes(warp, op, lanes);
+  lanes = engine::guarded_lanes(warp, op, lanes);
   if (lanes == 0) return;
   if (instruction.opcode == Opcode::Nanosleep) {
     constexpr uint32_t kLongestSleep = 1'000'000;
@@ -89,8 +89,8 @@ void Tracer::note(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
   }
   if (!reaches_memory(instruction)) return note_compound(warp, op, lanes, request);
   access_.size = entry.bytes;
-  access_.kind = instruction.opcode == Opcode::Store ? AccessKind::Store : AccessKind::Atomic;
-  if (instruction.opcode == Opcode::Load) access_.kind = AccessKind::Load;
+  access_.kind = ir::is_store(instruction.opcode) ? AccessKind::Store : AccessKind::Atomic;
+  if (ir::is_load(instruction.opcode)) access_.kind = AccessKind::Load;
   switch (read_addresses(warp, op, lanes)) {
     case Space::Shared:
       note_shared(op, request);
@@ -106,13 +106,13 @@ void Tracer::note(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
 
 // All its accesses make one request. A copy's two sides are served side by side, and a bulk copy goes around
 // L1.
-void Tracer::note_compound(const exec::Warp& warp, const exec::Op& op, LaneMask lanes, Request& request) {
+void Tracer::note_compound(const engine::Warp& warp, const engine::Op& op, LaneMask lanes, Request& request) {
   const ir::Instruction& instruction = *op.instruction;
   request.kind = Request::Kind::Shared;
   request.first_phase = trace_->phases.size();
-  for_each_phase(warp, op, lanes, [&](exec::Phase phase) { trace_->phases.push_back(phase); });
+  for_each_phase(warp, op, lanes, [&](engine::Phase phase) { trace_->phases.push_back(phase); });
   request.end_phase = trace_->phases.size();
-  if (!exec::has_compound_access(instruction)) return;
+  if (!ir::is_compound_access(instruction.opcode)) return;
   const bool is_bulk = ir::is_bulk_copy(instruction.opcode);
   Ticks shared_ticks = 0;
   Ticks global_ticks = 0;
@@ -133,9 +133,9 @@ void Tracer::note_compound(const exec::Warp& warp, const exec::Op& op, LaneMask 
 }
 
 // A generic access counts as going wherever its first lane does.
-Space Tracer::read_addresses(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
+Space Tracer::read_addresses(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   const ir::Instruction& instruction = *op.instruction;
-  const exec::Slot slot = op.all_slots[instruction.dests.size()];
+  const engine::Slot slot = op.all_slots[instruction.dests.size()];
   const auto read = [&]<class Address>(const Address* row) {
     for (unsigned lane = 0; lane < kLanes; ++lane)
       access_.addresses[lane] = static_cast<Address>(row[lane] + op.offset);
@@ -157,14 +157,15 @@ unsigned Tracer::wavefronts() {
 
 // An atomic reads and writes its banks. A card has no such unit for floats, and loops on compare-and-swap.
 // Since Ampere it counts the lanes that add 1 to one word.
-void Tracer::note_shared(const exec::Op& op, Request& request) {
+void Tracer::note_shared(const engine::Op& op, Request& request) {
   const ir::Instruction& instruction = *op.instruction;
   int passes = 1;
   if (access_.kind == AccessKind::Atomic) passes = ir::is_float(instruction.type) ? 6 : 2;
   const bool only_counts = passes == 2 && instruction.has(Modifier::Add) &&
                            instruction.sources[1].is(ir::Operand::Kind::Immediate) &&
                            instruction.sources[1].value == 1;
-  if (only_counts && launch_.device->architecture >= 80) access_.kind = AccessKind::Store;
+  if (only_counts && launch_.device->has(device::Capability::CombinedIncrements))
+    access_.kind = AccessKind::Store;
   request.kind = Request::Kind::Shared;
   request.ticks = static_cast<int32_t>(wavefronts() * kCycle * passes);
 }

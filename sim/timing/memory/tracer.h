@@ -2,9 +2,9 @@
 #pragma once
 
 #include "sim/device/access_cost.h"
-#include "sim/engine/grid/block.h"
 #include "sim/engine/events/traffic.h"
-#include "sim/timing/costing/plan.h"
+#include "sim/engine/grid/block.h"
+#include "sim/timing/costing/machine_code.h"
 #include "sim/timing/memory/memory_system.h"
 
 namespace softwarp::timing {
@@ -22,16 +22,16 @@ struct Request {
 struct Trace {
   std::vector<Request> requests;  // by access
   std::vector<LineAccess> lines;
-  std::vector<exec::Phase> phases;
+  std::vector<engine::Phase> phases;
 };
 
-class Tracer final : public exec::Tool {
+class Tracer final : public engine::Tool {
  public:
   // Everything is passed on to `tool`, which may be null.
-  Tracer(const exec::Launch& launch, const Plan& plan, MemorySystem& memory, exec::Tool* tool)
+  Tracer(const engine::Launch& launch, const MachineCode& plan, MemorySystem& memory, engine::Tool* tool)
       : launch_(launch), plan_(plan), memory_(memory), tool_(tool) {}
 
-  std::unique_ptr<exec::Observer> make_observer() override;
+  std::unique_ptr<engine::Observer> make_observer() override;
   // `place` is the warp's number among all that the device holds. With a null trace, nothing is noted.
   void direct_to(Trace* trace, uint64_t place = 0) {
     trace_ = trace;
@@ -44,20 +44,21 @@ class Tracer final : public exec::Tool {
  private:
   class Tracing;
 
-  void note(const exec::Warp& warp, const exec::Op& op, exec::LaneMask lanes);
-  void note_compound(const exec::Warp& warp, const exec::Op& op, exec::LaneMask lanes, Request& request);
-  ir::Space read_addresses(const exec::Warp& warp, const exec::Op& op, exec::LaneMask lanes);
+  void note(const engine::Warp& warp, const engine::Op& op, engine::LaneMask lanes);
+  void note_compound(const engine::Warp& warp, const engine::Op& op, engine::LaneMask lanes,
+                     Request& request);
+  ir::Space read_addresses(const engine::Warp& warp, const engine::Op& op, engine::LaneMask lanes);
   unsigned wavefronts();
-  void note_shared(const exec::Op& op, Request& request);
+  void note_shared(const engine::Op& op, Request& request);
   void note_global(const ir::Instruction& instruction, Request& request);
   void note_local(Request& request);
   void note_constant(Request& request);
   LineAccess& touch(uint64_t line, const Request& request);
 
-  const exec::Launch& launch_;
-  const Plan& plan_;
+  const engine::Launch& launch_;
+  const MachineCode& plan_;
   MemorySystem& memory_;
-  exec::Tool* tool_;
+  engine::Tool* tool_;
   Trace* trace_ = nullptr;
   uint64_t place_ = 0;
   device::WarpAccess access_;

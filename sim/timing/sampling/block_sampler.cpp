@@ -10,17 +10,17 @@ namespace softwarp::timing {
 
 constexpr int64_t kBudgetsUntilCut = 8;
 
-Sampler::Sampler(uint64_t blocks, uint64_t sms, uint64_t wave, int64_t budget, MemorySystem& memory)
+BlockSampler::BlockSampler(uint64_t blocks, uint64_t sms, uint64_t wave, int64_t budget, MemorySystem& memory)
     : blocks_(blocks), sms_(sms), wave_(wave), budget_(budget), memory_(memory) {}
 
-std::optional<uint64_t> Sampler::next_block(const std::function<Checkpoint()>& progress) {
+std::optional<uint64_t> BlockSampler::next_block(const std::function<Checkpoint()>& progress) {
   if (next_ == blocks_) return std::nullopt;
   if (budget_ != 0 && next_ != 0 && next_ % wave_ == 0) begin_wave(progress());
   ++simulated_;
   return next_++;
 }
 
-void Sampler::begin_wave(const Checkpoint& now) {
+void BlockSampler::begin_wave(const Checkpoint& now) {
   constexpr int64_t kFewestWaves = 2;
   const uint64_t last_wave = (blocks_ - 1) / wave_;
   if (spread_count_ == 0) {
@@ -47,7 +47,7 @@ void Sampler::begin_wave(const Checkpoint& now) {
 }
 
 // Or the sample would fit into L2 where the whole launch does not.
-void Sampler::age_l2(const Totals& so_far, double times) {
+void BlockSampler::age_l2(const Totals& so_far, double times) {
   const int64_t capacity = memory_.capacity_in_lines();
   const int64_t lines =
       std::min<int64_t>({std::llround(static_cast<double>(so_far[Total::L2Allocations]) * times), capacity,
@@ -57,7 +57,7 @@ void Sampler::age_l2(const Totals& so_far, double times) {
   if (!waves_.empty()) displaced_at_wave_.resize(waves_.size(), displaced_);
 }
 
-bool Sampler::should_stop(int64_t effort, const std::function<Checkpoint()>& progress) {
+bool BlockSampler::should_stop(int64_t effort, const std::function<Checkpoint()>& progress) {
   if (budget_ == 0 || effort < budget_ * (std::ssize(milestones_) + 1)) return false;
   milestones_.push_back(progress());
   const bool is_draining = next_ == blocks_ && blocks_ > 2 * wave_;
@@ -65,18 +65,18 @@ bool Sampler::should_stop(int64_t effort, const std::function<Checkpoint()>& pro
   return is_cut_short_;
 }
 
-uint64_t Sampler::leading_sms() const {
+uint64_t BlockSampler::leading_sms() const {
   return blocks_ <= wave_ && blocks_ % sms_ != 0 ? blocks_ % sms_ : sms_;
 }
 
-std::vector<exec::ClusterRange> Sampler::rest() const {
-  std::vector<exec::ClusterRange> rest = skipped_;
+std::vector<engine::ClusterRange> BlockSampler::rest() const {
+  std::vector<engine::ClusterRange> rest = skipped_;
   if (next_ != blocks_) rest.push_back({next_, blocks_});
   return rest;
 }
 
 // Until L2 is full, it takes stores without writing any back.
-const Checkpoint& Sampler::first_warm_wave() const {
+const Checkpoint& BlockSampler::first_warm_wave() const {
   const auto filled = [&](size_t wave) {
     return ratio(waves_[wave].totals[Total::L2Allocations] +
                      (wave < displaced_at_wave_.size() ? displaced_at_wave_[wave] : displaced_),
@@ -88,7 +88,7 @@ const Checkpoint& Sampler::first_warm_wave() const {
   return waves_[filled(wave) < 1 ? 0 : wave];
 }
 
-Checkpoint Sampler::extrapolate(const Checkpoint& end, double work) {
+Checkpoint BlockSampler::extrapolate(const Checkpoint& end, double work) {
   if (!is_cut_short_ && skipped_.empty()) return end;
   const Checkpoint& from = is_cut_short_ ? milestones_[(milestones_.size() / 2) - 1] : first_warm_wave();
   const Checkpoint& to = is_cut_short_ ? end : waves_.back();

@@ -23,11 +23,11 @@ struct Checkpoint {
 // A wave is as many blocks as the device holds. A grid of many is simulated for its first waves, its last,
 // and some spread between, which give the rate for the others. A launch that takes too long even so is cut
 // short, and goes on at the rate of its second half so far.
-class Sampler {
+class BlockSampler {
  public:
   // With clusters, those count as its blocks and groups of SMs as its SMs. With a budget of 0, everything is
   // simulated.
-  Sampler(uint64_t blocks, uint64_t sms, uint64_t wave, int64_t budget, MemorySystem& memory);
+  BlockSampler(uint64_t blocks, uint64_t sms, uint64_t wave, int64_t budget, MemorySystem& memory);
 
   // `progress` is only called now and then.
   std::optional<uint64_t> next_block(const std::function<Checkpoint()>& progress);
@@ -37,7 +37,7 @@ class Sampler {
   uint64_t leading_sms() const;
 
   // The blocks that were never given out.
-  std::vector<exec::ClusterRange> rest() const;
+  std::vector<engine::ClusterRange> rest() const;
   // `work` is that of the whole launch.
   Checkpoint extrapolate(const Checkpoint& end, double work);
 
@@ -50,7 +50,7 @@ class Sampler {
   int64_t budget_;
   MemorySystem& memory_;
   uint64_t next_ = 0, simulated_ = 0;
-  std::vector<exec::ClusterRange> skipped_;
+  std::vector<engine::ClusterRange> skipped_;
 
   int64_t effort_at_last_wave_ = 0;
   uint64_t first_spread_wave_ = 0, spread_over_ = 0,

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostEntries = 64;
 constexpr int kMostLaunchesToSettle = 4;
 
-std::string key_of(const exec::Launch& launch) {
+std::string key_of(const engine::Launch& launch) {
   const std::string_view parameters(reinterpret_cast<const char*>(launch.parameters.data()),
                                     launch.parameters.size());
   return text("{}{}{} {} {}", describe(launch.grid), describe(launch.block), launch.dynamic_shared_size,
@@ -22,13 +22,13 @@ bool differs(double a, double b) { return std::abs(a - b) > a / 100; }
 
 }  // namespace
 
-const Timing* Repeats::find(const exec::Launch& launch) const {
+const Timing* Repeats::find(const engine::Launch& launch) const {
   const auto found = entries_.find(key_of(launch));
   return found != entries_.end() && found->second.has_settled && !found->second.varies ? &found->second.last
                                                                                        : nullptr;
 }
 
-void Repeats::note(const exec::Launch& launch, const Timing& timing) {
+void Repeats::note(const engine::Launch& launch, const Timing& timing) {
   if (entries_.size() > kMostEntries) entries_.clear();
   Entry& entry = entries_[key_of(launch)];
   entry.varies |= entry.launches++ != 0 && differs(entry.last.instructions, timing.instructions);
@@ -39,7 +39,7 @@ void Repeats::note(const exec::Launch& launch, const Timing& timing) {
   entry.last.spans = {};
 }
 
-Timing Repeats::repeat(const exec::Launch& launch, double instructions) {
+Timing Repeats::repeat(const engine::Launch& launch, double instructions) {
   Entry& entry = entries_.at(key_of(launch));
   entry.varies = differs(entry.last.instructions, instructions);
   Timing timing = entry.last;

@@ -10,11 +10,11 @@ namespace softwarp::timing {
 class Repeats {
  public:
   // The timing to reuse, once such launches have done the same work and the caches have settled.
-  const Timing* find(const exec::Launch& launch) const;
-  void note(const exec::Launch& launch, const Timing& timing);
+  const Timing* find(const engine::Launch& launch) const;
+  void note(const engine::Launch& launch, const Timing& timing);
   // For a launch that `find` had an answer for. If it has done other work after all, its time is scaled, and
   // its like are simulated from then on.
-  Timing repeat(const exec::Launch& launch, double instructions);
+  Timing repeat(const engine::Launch& launch, double instructions);
 
  private:
   struct Entry {

@@ -7,7 +7,7 @@
 
 namespace softwarp::timing {
 
-ToyGrid::ToyGrid(const exec::Launch& launch, exec::Tool* tool, Timeline* timeline, uint64_t max_cycles)
+ToyGrid::ToyGrid(const engine::Launch& launch, engine::Tool* tool, Timeline* timeline, uint64_t max_cycles)
     : Execution(launch),
       max_cycles_(max_cycles == 0 ? ToySm::kNever : max_cycles),
       steps_per_slice_(may_wait(launch.kernel()) ? kStepsPerWaitingSlice : 1 << 16) {
@@ -15,14 +15,14 @@ ToyGrid::ToyGrid(const exec::Launch& launch, exec::Tool* tool, Timeline* timelin
     sms_.emplace_back(launch, index, now_, tool, timeline);
 }
 
-exec::Execution::Progress ToyGrid::advance() {
+engine::Execution::Progress ToyGrid::advance() {
   for (int64_t steps = 0; now_ != ToySm::kNever;) {
     const bool slice_is_over = steps >= steps_per_slice_;
     if (slice_is_over || now_ >= max_cycles_) {
       // Some SM has something to do, so it has a block that is not finished.
-      const exec::Block& block = *std::ranges::find_if(sms_, &ToySm::running_block)->running_block();
+      const engine::Block& block = *std::ranges::find_if(sms_, &ToySm::running_block)->running_block();
       if (!slice_is_over) {
-        block.stop(exec::Fault::Kind::Timeout,
+        block.stop(engine::Fault::Kind::Timeout,
                    text("still running after {} cycles (an endless loop? --max-cycles raises the limit)",
                         max_cycles_));
       }

@@ -9,10 +9,10 @@
 namespace softwarp::timing {
 
 // One host thread steps all SMs in order of time, so the same launch always takes the same cycles.
-class ToyGrid final : public exec::Execution {
+class ToyGrid final : public engine::Execution {
  public:
   // The device must have timing. `tool` and `timeline` may be null, and `max_cycles` 0 for no limit.
-  ToyGrid(const exec::Launch& launch, exec::Tool* tool, Timeline* timeline, uint64_t max_cycles);
+  ToyGrid(const engine::Launch& launch, engine::Tool* tool, Timeline* timeline, uint64_t max_cycles);
 
   unsigned parallelism() const override { return 1; }
   uint64_t finished_blocks() const override;

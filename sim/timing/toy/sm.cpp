@@ -9,10 +9,10 @@ namespace softwarp::timing {
 namespace {
 
 // A warp waits for what it reads from global memory. Nothing else has a latency.
-bool waits_for_memory(const exec::Warp& warp, const exec::Op& op) {
+bool waits_for_memory(const engine::Warp& warp, const engine::Op& op) {
   const ir::Instruction& instruction = *op.instruction;
-  if (ir::info(instruction.opcode).unit != ir::Unit::Memory || instruction.dests.empty()) return false;
-  const exec::LaneMask lanes = exec::guarded_lanes(warp, op, warp.active());
+  if (ir::unit_of(instruction.opcode) != ir::Unit::Memory || instruction.dests.empty()) return false;
+  const engine::LaneMask lanes = engine::guarded_lanes(warp, op, warp.active());
   if (instruction.space != ir::Space::Generic) return lanes != 0 && instruction.space == ir::Space::Global;
   const auto* addresses = warp.source<uint64_t>(op.all_slots[instruction.dests.size()]);
   bool any_global = false;
@@ -21,16 +21,16 @@ bool waits_for_memory(const exec::Warp& warp, const exec::Op& op) {
   return any_global;
 }
 
-bool is_running(const std::unique_ptr<exec::Cluster>& block) { return block && !block->finished(); }
+bool is_running(const std::unique_ptr<engine::Cluster>& block) { return block && !block->finished(); }
 
-uint64_t blocks_dealt_to(uint32_t sm, const exec::Launch& launch) {
+uint64_t blocks_dealt_to(uint32_t sm, const engine::Launch& launch) {
   const uint64_t blocks = launch.grid.count();
   return sm < blocks ? divide_up(blocks - sm, launch.device->sms) : 0;
 }
 
 }  // namespace
 
-ToySm::ToySm(const exec::Launch& launch, uint32_t index, const uint64_t& now, exec::Tool* tool,
+ToySm::ToySm(const engine::Launch& launch, uint32_t index, const uint64_t& now, engine::Tool* tool,
              Timeline* timeline)
     : launch_(launch),
       index_(index),
@@ -45,7 +45,7 @@ ToySm::ToySm(const exec::Launch& launch, uint32_t index, const uint64_t& now, ex
       scheduler_(launch.device->scheduler, states_.size()),
       next_cycle_(block_count_ == 0 ? kNever : 0) {}
 
-const exec::Block* ToySm::running_block() const {
+const engine::Block* ToySm::running_block() const {
   const auto found = std::ranges::find_if(blocks_, is_running);
   return found == blocks_.end() ? nullptr : &(*found)->running_block();
 }
@@ -64,14 +64,14 @@ void ToySm::step() {
   } else if (!sleepers_.empty()) {
     next_cycle_ = sleepers_.top().first;
     if (timeline_) record({index_, now_, next_cycle_ - now_});
-  } else if (const exec::Block* stuck = running_block()) {
+  } else if (const engine::Block* stuck = running_block()) {
     stuck->cluster().report_deadlock();
   }
   if (!scheduler_.has_ready() && sleepers_.empty() && !running_block()) next_cycle_ = kNever;
 }
 
 void ToySm::start_block(uint32_t place) {
-  if (!blocks_[place]) blocks_[place] = std::make_unique<exec::Cluster>(launch_, tool_, &now_);
+  if (!blocks_[place]) blocks_[place] = std::make_unique<engine::Cluster>(launch_, tool_, &now_);
   blocks_[place]->start(index_ + (blocks_started_++ * launch_.device->sms), index_);
   for (uint32_t warp = 0; warp < warps_per_block_; ++warp) make_ready((place * warps_per_block_) + warp);
 }
@@ -82,7 +82,7 @@ void ToySm::make_ready(uint32_t slot) {
 }
 
 void ToySm::issue(uint32_t slot) {
-  exec::Warp& warp = warp_in(slot);
+  engine::Warp& warp = warp_in(slot);
   const uint32_t releases = warp.block().cluster().releases();
   const Issued issued = execute(warp);
   uint64_t ready_cycle = now_;
@@ -107,9 +107,9 @@ void ToySm::issue(uint32_t slot) {
 }
 
 // Executes one source instruction: the counted one, and the implicit ones around it.
-ToySm::Issued ToySm::execute(exec::Warp& warp) {
+ToySm::Issued ToySm::execute(engine::Warp& warp) {
   Issued issued;
-  while (const exec::Op* op = warp.next_op()) {
+  while (const engine::Op* op = warp.next_op()) {
     const ir::Instruction& next = *op->instruction;
     if (issued.instruction) {
       // Running off the end of the kernel takes no turn of its own.
@@ -120,7 +120,7 @@ ToySm::Issued ToySm::execute(exec::Warp& warp) {
       issued = {&next, warp.active(), waits_for_memory(warp, *op)};
     }
     int64_t budget = 1;
-    if (warp.run(budget) == exec::Warp::Status::Yielded) scheduler_.rotate_once();
+    if (warp.run(budget) == engine::Warp::Status::Yielded) scheduler_.rotate_once();
   }
   return issued;
 }

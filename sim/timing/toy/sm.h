@@ -17,7 +17,7 @@ class ToySm {
   static constexpr uint64_t kNever = ~uint64_t{0};
 
   // `now` is the device's clock. `tool` and `timeline` may be null.
-  ToySm(const exec::Launch& launch, uint32_t index, const uint64_t& now, exec::Tool* tool,
+  ToySm(const engine::Launch& launch, uint32_t index, const uint64_t& now, engine::Tool* tool,
         Timeline* timeline);
 
   // The next cycle in which it has something to do, or kNever once all its blocks have ended.
@@ -29,32 +29,32 @@ class ToySm {
   uint64_t block_count() const { return block_count_; }
   uint64_t finished_blocks() const;
   // One that has not finished; null before the first step and after the last.
-  const exec::Block* running_block() const;
+  const engine::Block* running_block() const;
 
  private:
   enum class State : uint8_t { Empty, Ready, WaitingForMemory, Blocked };
 
   struct Issued {
     const ir::Instruction* instruction = nullptr;  // null if the warp had only implicit ones left
-    exec::LaneMask active = 0;
+    engine::LaneMask active = 0;
     bool waits_for_memory = false;
   };
 
-  exec::Warp& warp_in(uint32_t slot) const {
+  engine::Warp& warp_in(uint32_t slot) const {
     return blocks_[slot / warps_per_block_]->block(0).warps()[slot % warps_per_block_];
   }
   WarpName name_of(uint32_t slot) const { return {warp_in(slot).block().number(), warp_in(slot).index()}; }
   void start_block(uint32_t place);
   void make_ready(uint32_t slot);
   void issue(uint32_t slot);
-  Issued execute(exec::Warp& warp);
+  Issued execute(engine::Warp& warp);
   void settle_block(uint32_t place);
   void record(TimelineEntry entry) const;
 
-  const exec::Launch& launch_;
+  const engine::Launch& launch_;
   uint32_t index_;
   const uint64_t& now_;
-  exec::Tool* tool_;
+  engine::Tool* tool_;
   Timeline* timeline_;
   uint32_t warps_per_block_;
   uint64_t issue_cycles_;
@@ -62,8 +62,8 @@ class ToySm {
   uint64_t blocks_started_ = 0;
 
   // The toy has no clusters, so each is one block.
-  std::vector<std::unique_ptr<exec::Cluster>> blocks_;  // by place; a place has warps_per_block_ slots
-  std::vector<State> states_;                           // by slot
+  std::vector<std::unique_ptr<engine::Cluster>> blocks_;  // by place; a place has warps_per_block_ slots
+  std::vector<State> states_;                             // by slot
   WarpScheduler scheduler_;
   using Wake = std::pair<uint64_t, uint32_t>;  // cycle, slot
   std::priority_queue<Wake, std::vector<Wake>, std::greater<>> sleepers_;

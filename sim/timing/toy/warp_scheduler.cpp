@@ -21,7 +21,7 @@ std::optional<uint32_t> WarpScheduler::first_ready_from(uint32_t slot) const {
 }
 
 uint32_t WarpScheduler::take() {
-  const bool rotates = std::exchange(rotate_once_, false) || policy_ == device::WarpScheduler::RoundRobin;
+  const bool rotates = std::exchange(rotate_once_, false) || policy_ == device::SchedulingPolicy::RoundRobin;
   const std::optional<uint32_t> later = rotates ? first_ready_from(next_in_rotation_) : std::nullopt;
   const uint32_t slot = later ? *later : first_ready_from(0).value_or(0);
   if (rotates) next_in_rotation_ = slot + 1;

@@ -12,7 +12,8 @@ namespace softwarp::timing {
 // Warps are known by their slots on the SM.
 class WarpScheduler {
  public:
-  WarpScheduler(device::WarpScheduler policy, uint32_t slots) : policy_(policy), ready_((slots / 64) + 1) {}
+  WarpScheduler(device::SchedulingPolicy policy, uint32_t slots)
+      : policy_(policy), ready_((slots / 64) + 1) {}
 
   void make_ready(uint32_t slot);
   bool has_ready() const { return ready_count_ != 0; }
@@ -24,7 +25,7 @@ class WarpScheduler {
  private:
   std::optional<uint32_t> first_ready_from(uint32_t slot) const;
 
-  device::WarpScheduler policy_;
+  device::SchedulingPolicy policy_;
   std::vector<uint64_t> ready_;
   uint32_t ready_count_ = 0;
   uint32_t next_in_rotation_ = 0;

@@ -1,13 +1,13 @@
 #include "sim/tools/check/block_checker.h"
 
+#include "sim/engine/events/traffic.h"
 #include "sim/engine/interpreter/memory/bulk_copy.h"
 #include "sim/engine/interpreter/sync/collective.h"
-#include "sim/engine/events/traffic.h"
 
 namespace softwarp::check {
 
-using exec::Op;
-using exec::Warp;
+using engine::Op;
+using engine::Warp;
 using ir::Modifier;
 using ir::Opcode;
 
@@ -18,7 +18,7 @@ LaneMask without_equal_stores(const Warp& warp, const Op& op, LaneMask lanes) {
   if (op.instruction->opcode != Opcode::BulkStore || ir::is_reduction(*op.instruction)) return lanes;
   LaneMask repeats = lanes & lanes << 1;
   for (unsigned source = 0; source < op.instruction->sources.size(); ++source) {
-    const exec::SourceAddresses values(warp, &op, source);
+    const engine::SourceAddresses values(warp, &op, source);
     for (const unsigned lane : SetBits(repeats))
       repeats &= ~(LaneMask{values[lane] != values[lane - 1]} << lane);
   }
@@ -27,7 +27,7 @@ LaneMask without_equal_stores(const Warp& warp, const Op& op, LaneMask lanes) {
 
 }  // namespace
 
-void BlockChecker::on_start(exec::Block& block) {
+void BlockChecker::on_start(engine::Block& block) {
   const size_t warps = block.warps().size();
   block_.launch.blocks[&block] = &block_;
   block_.order.start(block, warps);
@@ -42,13 +42,13 @@ void BlockChecker::on_instruction(const Warp& warp, const Op& op, LaneMask activ
     follow_values(warp, op, active);
   }
   const Opcode opcode = op.instruction->opcode;
-  if (opcode < Opcode::Load || opcode == Opcode::Branch) return;
-  const LaneMask lanes = exec::guarded_lanes(warp, op, active);
-  if (lanes != 0 && (lanes == exec::kAllLanes || !ir::needs_whole_warp(opcode)))
+  if (ir::is_arithmetic(opcode) || opcode == Opcode::Branch) return;
+  const LaneMask lanes = engine::guarded_lanes(warp, op, active);
+  if (lanes != 0 && (lanes == engine::kAllLanes || !ir::needs_whole_warp(opcode)))
     check_effect(warp, op, lanes);
 }
 
-void BlockChecker::require_defined(const Warp& warp, const Op& op, exec::Slot slot, LaneMask lanes,
+void BlockChecker::require_defined(const Warp& warp, const Op& op, engine::Slot slot, LaneMask lanes,
                                    std::string_view use) {
   UndefinedValues& undefined = block_.undefined[warp.index()];
   for (const unsigned lane : SetBits(undefined.lanes(slot) & lanes))
@@ -63,71 +63,79 @@ void BlockChecker::follow_values(const Warp& warp, const Op& op, LaneMask active
   UndefinedValues& undefined = block_.undefined[warp.index()];
   undefined.enter(warp.frame());
   if (instruction.is_guarded()) require_defined(warp, op, op.guard, active, kBranch);
-  const LaneMask lanes = exec::guarded_lanes(warp, op, active);
-  const ir::Unit unit = ir::info(opcode).unit;
-  if (ir::is_collective(opcode) || (ir::needs_whole_warp(opcode) && lanes != exec::kAllLanes)) return;
-  if (unit < ir::Unit::Tensor) return undefined.compute(warp, op, lanes);
+  const LaneMask lanes = engine::guarded_lanes(warp, op, active);
+  if (ir::is_collective(opcode) || (ir::needs_whole_warp(opcode) && lanes != engine::kAllLanes)) return;
+  if (ir::is_arithmetic(opcode)) return undefined.compute(warp, op, lanes);
   if (opcode == Opcode::Mma) return undefined.multiply(op);
   if (opcode == Opcode::Return || opcode == Opcode::Exit) return undefined.define_frame(lanes);
   if (opcode == Opcode::BranchIndexed || opcode == Opcode::Call)
-    require_defined(warp, op, exec::source_slot(&op, 0), lanes, kBranch);
-  if (is_single_access(opcode) || (unit == ir::Unit::Memory && exec::has_compound_access(instruction)))
-    require_defined(warp, op, exec::source_slot(&op, 0), lanes, "decides an address");
+    require_defined(warp, op, engine::source_slot(&op, 0), lanes, kBranch);
+  if (has(opcode, ir::Trait::SimpleAccess | ir::Trait::CompoundAccess) && unit_of(opcode) == ir::Unit::Memory)
+    require_defined(warp, op, engine::source_slot(&op, 0), lanes, "decides an address");
   if (!is_atomic(opcode)) undefined.define_results(op, lanes);
 }
 
+// Textures and surfaces cannot go out of bounds, and tensormap.replace edits a map that its thread owns.
+static_assert(ir::holds_for_every_opcode([](Opcode opcode) {
+                return !has(opcode, ir::Trait::CompoundAccess | ir::Trait::TensorMap) ||
+                       has(opcode, ir::Trait::WholeWarp | ir::Trait::BulkCopy) ||
+                       is_one_of(opcode,
+                                 {Opcode::CopyAsync, Opcode::TensorMapCopy, Opcode::TensorMapReplace});
+              }),
+              "check_effect must know how each memory instruction accesses memory");
+
 void BlockChecker::check_effect(const Warp& warp, const Op& op, LaneMask lanes) {
+  const Opcode opcode = op.instruction->opcode;
+  if (ir::is_simple_access(opcode)) {
+    if (!ir::is_load(opcode)) convergence_.note_effect(warp, op, lanes);
+    memory_.check_single(warp, op, lanes);
+  } else if (ir::is_bulk_copy(opcode)) {
+    for (const unsigned lane : SetBits(without_equal_stores(warp, op, lanes))) copy_in_bulk(warp, op, lane);
+  } else if (ir::is_compound_access(opcode) && ir::needs_whole_warp(opcode)) {
+    block_.order.sync_lanes(warp, lanes);
+    memory_.check_matrix(warp, op);
+    block_.order.sync_lanes(warp, lanes);
+  } else if (ir::uses_mbarrier(opcode)) {
+    use_mbarriers(warp, op, lanes);
+  } else if (has(opcode, ir::Trait::Fence)) {
+    block_.order.fence(warp, lanes, !op.instruction->has(Modifier::Cta));
+  } else {
+    check_by_opcode(warp, op, lanes);
+  }
+}
+
+void BlockChecker::check_by_opcode(const Warp& warp, const Op& op, LaneMask lanes) {
   const ir::Instruction& instruction = *op.instruction;
   Order& order = block_.order;
   const Agent copier = instruction.has(Modifier::Bulk) ? Agent::BulkStore : Agent::Copy;
   switch (instruction.opcode) {
-    case Opcode::Store:
-    case Opcode::Atom:
-    case Opcode::AtomCas:
-    case Opcode::Red: convergence_.note_effect(warp, op, lanes); [[fallthrough]];
-    case Opcode::Load: return memory_.check_single(warp, op, lanes);
-    case Opcode::Fence: return order.fence(warp, lanes, !instruction.has(Modifier::Cta));
     case Opcode::Mma: return order.sync_lanes(warp, lanes);
-    case Opcode::Wgmma:
-    case Opcode::FragmentLoad:
-    case Opcode::FragmentStore:
-    case Opcode::LoadMatrix:
-    case Opcode::StoreMatrix:
-      order.sync_lanes(warp, lanes);
-      memory_.check_matrix(warp, op);
-      return order.sync_lanes(warp, lanes);
     case Opcode::WgmmaCommit: return order.commit(warp, lanes, Agent::Product);
     case Opcode::CopyAsync: return memory_.check_copy(warp, op, lanes);
     case Opcode::CopyCommit: return order.commit(warp, lanes, copier);
     case Opcode::CopyWait:
       if (!instruction.has(Modifier::WaitAll))
-        return order.wait(warp, lanes, copier, exec::source_value(warp, &op, 0, 0));
+        return order.wait(warp, lanes, copier, engine::source_value(warp, &op, 0, 0));
       order.commit(warp, lanes, copier);
       return order.wait(warp, lanes, copier, 0);
-    case Opcode::BulkLoad:
-    case Opcode::BulkStore:
-    case Opcode::BulkSend:
-      for (const unsigned lane : SetBits(without_equal_stores(warp, op, lanes))) copy_in_bulk(warp, op, lane);
-      return;
     case Opcode::TensorMapCopy: return memory_.check_map_copy(warp, op, std::countr_zero(lanes));
     case Opcode::ClusterArrive: return arrive_in_cluster(warp, warp.alive());
     case Opcode::Exit:
       block_.launch.has_run_out_of_clocks |= order.has_run_out();
       if (warp.block().cluster().size() > 1) arrive_in_cluster(warp, lanes);
       return;
-    default:
-      if (ir::uses_mbarrier(instruction.opcode)) use_mbarriers(warp, op, lanes);
+    default: break;
   }
 }
 
 void BlockChecker::arrive_in_cluster(const Warp& warp, LaneMask lanes) {
-  const exec::Cluster& cluster = warp.block().cluster();
+  const engine::Cluster& cluster = warp.block().cluster();
   order_of(cluster.block(0)).add_to_phase(&cluster, block_.order.send(warp, lanes));
 }
 
 void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes) {
   const Opcode opcode = op.instruction->opcode;
-  const exec::SourceAddresses addresses(warp, &op, 0);
+  const engine::SourceAddresses addresses(warp, &op, 0);
   for (LaneMask same = 0; lanes != 0; lanes &= ~same) {
     const unsigned first = std::countr_zero(lanes);
     same = 0;
@@ -136,7 +144,7 @@ void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes)
     if (opcode != Opcode::CopyArrive && opcode != Opcode::MbarrierArrive &&
         opcode != Opcode::MbarrierTransact)
       continue;
-    const exec::MbarrierPlace place = exec::mbarrier_of(warp, &op, first);
+    const engine::MbarrierPlace place = engine::mbarrier_of(warp, &op, first);
     order_of(*place.block)
         .add_to_phase(place.state, opcode == Opcode::CopyArrive
                                        ? Message{block_.order.started(warp, same, Agent::Copy), {}}
@@ -147,21 +155,21 @@ void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes)
 void BlockChecker::copy_in_bulk(const Warp& warp, const Op& op, unsigned lane) {
   memory_.check_bulk_copy(warp, op, lane);
   if (op.instruction->opcode == Opcode::BulkStore) return;
-  const exec::Reach reach{warp, &op, lane};
-  const exec::BulkCopy copy(reach);
+  const engine::Reach reach{warp, &op, lane};
+  const engine::BulkCopy copy(reach);
   const Message done{block_.order.started(warp, 1U << lane, Agent::BulkLoad), {}};
   copy.for_each_target([&](auto place) {
-    const exec::MbarrierPlace barrier = exec::mbarrier_at(reach, place(copy.barrier_address()));
+    const engine::MbarrierPlace barrier = engine::mbarrier_at(reach, place(copy.barrier_address()));
     order_of(*barrier.block).add_to_phase(barrier.state, done);
   });
 }
 
 void BlockChecker::on_wait_over(const Warp& warp, const Op& op, LaneMask lanes) {
   if (op.instruction->opcode == Opcode::WgmmaWait)
-    return block_.order.wait_for_products(warp, exec::source_value(warp, &op, 0, 0));
+    return block_.order.wait_for_products(warp, engine::source_value(warp, &op, 0, 0));
   Order& keeper = op.instruction->opcode == Opcode::ClusterWait ? order_of(warp.block().cluster().block(0))
                                                                 : block_.order;
-  exec::for_each_phase(warp, op, lanes, [&](exec::Phase phase) {
+  engine::for_each_phase(warp, op, lanes, [&](engine::Phase phase) {
     block_.order.receive(warp, lanes, keeper.completed_phases(phase.barrier));
   });
 }
@@ -173,10 +181,10 @@ void BlockChecker::on_release(uint32_t barrier, std::span<Warp* const> waiting) 
 
 void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
   const auto waiting = std::ranges::find_if(
-      warp.waiting_paths(), [&](const exec::Path& path) { return (path.lanes & lanes) != 0; });
+      warp.waiting_paths(), [&](const engine::Path& path) { return (path.lanes & lanes) != 0; });
   const bool is_running = waiting == warp.waiting_paths().end();
-  exec::Path path{&op, is_running ? &warp.frame() : waiting->frame};
-  const auto* masks = warp.source<LaneMask>(exec::source_slot(&op, op.instruction->sources.size() - 1));
+  engine::Path path{&op, is_running ? &warp.frame() : waiting->frame};
+  const auto* masks = warp.source<LaneMask>(engine::source_slot(&op, op.instruction->sources.size() - 1));
   for (; lanes != 0; lanes &= ~path.lanes) {
     const LaneMask members = masks[std::countr_zero(lanes)];
     path.lanes = 0;
@@ -189,32 +197,32 @@ void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 // What lanes on other paths bring counts as defined.
-void BlockChecker::follow_collective(const Warp& warp, const exec::Path& path, LaneMask members) {
+void BlockChecker::follow_collective(const Warp& warp, const engine::Path& path, LaneMask members) {
   const Op& op = *path.op;
   const ir::Instruction& instruction = *op.instruction;
   UndefinedValues& undefined = block_.undefined[warp.index()];
   if (instruction.dests.empty() ||
-      (undefined.is_clean() && (members == exec::kAllLanes || instruction.opcode != Opcode::Shfl)))
+      (undefined.is_clean() && (members == engine::kAllLanes || instruction.opcode != Opcode::Shfl)))
     return;
   undefined.enter(*path.frame);
-  const exec::Slot offered = exec::source_slot(&op, 0);
+  const engine::Slot offered = engine::source_slot(&op, 0);
   const LaneMask spoiled = undefined.lanes(offered) & path.lanes;
   std::array<Undefined, kLanes> results{};
   if (instruction.opcode == Opcode::Shfl) {
-    const exec::ShuffleMode mode = exec::shuffle_mode(instruction);
+    const semantics::ShuffleMode mode = engine::shuffle_mode(instruction);
     for (const unsigned lane : SetBits(path.lanes)) {
-      const unsigned source = exec::shuffle_source(mode, lane, exec::source_value(warp, &op, 1, lane),
-                                                   exec::source_value(warp, &op, 2, lane)) %
+      const unsigned source = semantics::shuffle_source(mode, lane, engine::source_value(warp, &op, 1, lane),
+                                                        engine::source_value(warp, &op, 2, lane)) %
                               kLanes;
       if ((spoiled >> source & 1) != 0) results[lane] = undefined.get(offered, source);
       if ((members >> source & 1) == 0)
-        results[lane] = {exec::kAllLanes,
+        results[lane] = {engine::kAllLanes,
                          {&op, source, static_cast<uint16_t>(warp.index()), static_cast<uint16_t>(lane)}};
     }
   } else if (spoiled != 0) {
     const bool is_ballot = instruction.opcode == Opcode::Vote && instruction.type != ir::Type::Pred;
     results.fill(
-        {is_ballot ? spoiled : exec::kAllLanes, undefined.get(offered, std::countr_zero(spoiled)).origin});
+        {is_ballot ? spoiled : engine::kAllLanes, undefined.get(offered, std::countr_zero(spoiled)).origin});
   }
   undefined.define_results(op, path.lanes);
   for (const unsigned lane : SetBits(path.lanes)) undefined.set(op.all_slots[0], lane, results[lane]);
@@ -229,9 +237,9 @@ void BlockChecker::on_value_passed(const Warp& warp, LaneMask lanes, uint32_t fr
   }
 }
 
-void BlockChecker::on_fault(const Warp& warp, const Op& op, unsigned lane, exec::Fault::Kind kind,
+void BlockChecker::on_fault(const Warp& warp, const Op& op, unsigned lane, engine::Fault::Kind kind,
                             std::string_view cause) {
-  using enum exec::Fault::Kind;
+  using enum engine::Fault::Kind;
   block_.launch.has_faulted = true;
   if (&op == block_.launch.last_bad_access && (kind == IllegalAddress || kind == MisalignedAddress)) return;
   Defect::Kind found = kind == Deadlock ? Defect::Kind::Deadlock : Defect::Kind::Fault;

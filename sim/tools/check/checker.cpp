@@ -9,25 +9,25 @@
 
 namespace softwarp::check {
 
-class Checker::Run final : public exec::Execution, exec::Tool {
+class Checker::Run final : public engine::Execution, engine::Tool {
  public:
-  Run(Checker& checker, const exec::Launch& launch)
+  Run(Checker& checker, const engine::Launch& launch)
       : Execution(launch),
         allocations_(checker.allocations_),
         state_(new LaunchState{launch,
                                checker.sites_of(launch.program),
                                checker.allocations_,
-                               checker.planes_,
-                               {launch, checker.notebook_},
+                               checker.shadow_pool_,
+                               {launch, checker.log_},
                                checker.simd_}),
-        grid_(std::make_unique<exec::ParallelGrid>(launch, 1, static_cast<Tool*>(this))) {}
+        grid_(std::make_unique<engine::ParallelGrid>(launch, 1, static_cast<Tool*>(this))) {}
 
-  // The launch may have failed for want of memory, so its history goes before anything is reported.
+  // The launch may have failed for want of memory, so its shadow memory goes before anything is reported.
   ~Run() override {
     const std::scoped_lock lock(allocations_);
     grid_.reset();
     state_->global.clear();
-    state_->planes.shrink();
+    state_->pool.shrink();
     try {
       conclude();
     } catch (const std::bad_alloc&) {
@@ -55,7 +55,9 @@ class Checker::Run final : public exec::Execution, exec::Tool {
              demangle(launch().kernel().name)));
   }
 
-  std::unique_ptr<exec::Observer> make_observer() override { return std::make_unique<BlockChecker>(*state_); }
+  std::unique_ptr<engine::Observer> make_observer() override {
+    return std::make_unique<BlockChecker>(*state_);
+  }
   Progress advance() override {
     const std::scoped_lock lock(allocations_);
     return grid_->advance();
@@ -63,30 +65,30 @@ class Checker::Run final : public exec::Execution, exec::Tool {
 
   Allocations& allocations_;
   std::unique_ptr<LaunchState> state_;
-  std::unique_ptr<exec::ParallelGrid> grid_;
+  std::unique_ptr<engine::ParallelGrid> grid_;
 };
 
-Checker::Checker(memory::AddressSpace& memory, Notebook::Sink sink) : notebook_(std::move(sink)) {
+Checker::Checker(memory::AddressSpace& memory, FindingLog::Sink sink) : log_(std::move(sink)) {
   memory.watch(allocations_);
 }
 
-std::unique_ptr<exec::Execution> Checker::start(const exec::Launch& launch) {
+std::unique_ptr<engine::Execution> Checker::start(const engine::Launch& launch) {
   const std::scoped_lock lock(allocations_);
   return std::make_unique<Run>(*this, launch);
 }
 
-const Sites& Checker::sites_of(const std::shared_ptr<const exec::Program>& program) {
+const Sites& Checker::sites_of(const std::shared_ptr<const engine::Program>& program) {
   if (const auto known = sites_.find(program); known != sites_.end()) return known->second;
   std::erase_if(sites_, [](const auto& entry) { return entry.first.expired(); });
   return sites_.try_emplace(program, *program).first->second;
 }
 
-void Checker::add_call(Defect::Kind kind, std::string message, const Region* region) {
+void Checker::add_call(Defect::Kind kind, std::string message, const TrackedAllocation* region) {
   Defect defect{.kind = kind, .message = std::move(message)};
   if (const HostCall call = current_host_call(); call != HostCall{} && kind != Defect::Kind::Unchecked)
-    defect.events = {notebook_.host_event(call, "called")};
-  if (region) notebook_.attach(defect, *region);
-  notebook_.add(defect);
+    defect.events = {log_.host_event(call, "called")};
+  if (region) log_.attach(defect, *region);
+  log_.add(defect);
 }
 
 void Checker::report_call(Defect::Kind kind, std::string message) {
@@ -97,7 +99,7 @@ void Checker::report_call(Defect::Kind kind, std::string message) {
 void Checker::report_bad_free(uint64_t address) {
   const std::scoped_lock lock(allocations_);
   allocations_.catch_up();
-  const Region* region = allocations_.containing(address);
+  const TrackedAllocation* region = allocations_.containing(address);
   std::string why = "no CUDA call allocated";
   if (region) {
     why = region->source == memory::Watcher::Source::Pool || region->freed_by
@@ -112,7 +114,7 @@ void Checker::report_bad_free(uint64_t address) {
 void Checker::report_bad_copy(uint64_t address, const std::string& why) {
   const std::scoped_lock lock(allocations_);
   allocations_.catch_up();
-  const Region* region = allocations_.containing(address);
+  const TrackedAllocation* region = allocations_.containing(address);
   add_call(region && region->freed_by ? Defect::Kind::UseAfterFree : Defect::Kind::BadCopy, why, region);
 }
 
@@ -126,8 +128,8 @@ void Checker::report_leaks(std::optional<int> device) {
         device.value_or(allocation.device) != allocation.device)
       continue;
     Defect defect{.kind = Defect::Kind::Leak, .message = text("{} bytes are never freed", allocation.size)};
-    notebook_.attach(defect, region);
-    notebook_.add(defect);
+    log_.attach(defect, region);
+    log_.add(defect);
   }
 }
 

@@ -1,4 +1,4 @@
-// Finds memory errors, races and misused barriers. docs/checking.md has the rules.
+// Finds memory errors, races and misused barriers. docs/reference/checking.md has the rules.
 #pragma once
 
 #include "sim/engine/execution.h"
@@ -12,10 +12,10 @@ namespace softwarp::check {
 // sink.
 class Checker {
  public:
-  Checker(memory::AddressSpace& memory, Notebook::Sink sink);
+  Checker(memory::AddressSpace& memory, FindingLog::Sink sink);
 
   // Runs on one host thread at a time. Its faults are among its findings.
-  std::unique_ptr<exec::Execution> start(const exec::Launch& launch);
+  std::unique_ptr<engine::Execution> start(const engine::Launch& launch);
 
   // For the host's call that is under way on this thread.
   void report_bad_free(uint64_t address);
@@ -27,14 +27,14 @@ class Checker {
  private:
   class Run;
 
-  const Sites& sites_of(const std::shared_ptr<const exec::Program>& program);
-  void add_call(Defect::Kind kind, std::string message, const Region* region);
+  const Sites& sites_of(const std::shared_ptr<const engine::Program>& program);
+  void add_call(Defect::Kind kind, std::string message, const TrackedAllocation* region);
 
   Allocations allocations_;  // its lock is that of all the rest
-  exec::SimdLevel simd_ = exec::preferred_simd_level();
-  Notebook notebook_;
-  PlanePool planes_;
-  std::map<std::weak_ptr<const exec::Program>, Sites, std::owner_less<>> sites_;
+  SimdLevel simd_ = preferred_simd_level();
+  FindingLog log_;
+  ShadowPool shadow_pool_;
+  std::map<std::weak_ptr<const engine::Program>, Sites, std::owner_less<>> sites_;
 };
 
 }  // namespace softwarp::check

@@ -7,7 +7,7 @@
 namespace softwarp::check {
 namespace {
 
-const exec::Op* in_kernel(const exec::Op* op, const exec::Frame* frame) {
+const engine::Op* in_kernel(const engine::Op* op, const engine::Frame* frame) {
   return frame->caller ? frame->first_call : op;
 }
 
@@ -48,14 +48,14 @@ void Convergence::start(size_t warps) {
   for (Effects& effects : effects_) effects.clear();
 }
 
-void Convergence::note_effect(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
+void Convergence::note_effect(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   Effects& effects = effects_[warp.index()];
   for (auto& effect : effects) effect.second &= ~lanes;
   std::erase_if(effects, [](const auto& effect) { return effect.second == 0; });
   effects.emplace_back(in_kernel(&op, &warp.frame()), lanes);
 }
 
-bool Convergence::is_only_after(const exec::Op& effect, const exec::Op& sync) {
+bool Convergence::is_only_after(const engine::Op& effect, const engine::Op& sync) {
   const auto [entry, is_new] = is_only_after_.try_emplace({&effect, &sync});
   if (!is_new) return entry->second;
   const ir::ControlFlow& flow = *launch_.launch.program->entry().flow;
@@ -65,8 +65,8 @@ bool Convergence::is_only_after(const exec::Op& effect, const exec::Op& sync) {
                          !may_be_merged(launch_.launch.kernel(), *effect.instruction);
 }
 
-void Convergence::check_absent(Defect::Kind kind, const exec::Warp& warp, const exec::Path& path,
-                               const exec::Warp& other, LaneMask absent) {
+void Convergence::check_absent(Defect::Kind kind, const engine::Warp& warp, const engine::Path& path,
+                               const engine::Warp& other, LaneMask absent) {
   for (const auto& [effect, lanes] : effects_[other.index()]) {
     if ((lanes & absent) == 0 || !is_only_after(*effect, *in_kernel(path.op, path.frame))) continue;
     Reporter& reporter = launch_.reporter;
@@ -84,11 +84,11 @@ void Convergence::check_absent(Defect::Kind kind, const exec::Warp& warp, const 
 }
 
 // Only __syncthreads() and its relatives are for the whole block in one place.
-void Convergence::check_barrier(std::span<exec::Warp* const> waiting) {
-  const exec::Warp* first_warp = nullptr;
-  exec::Path first;
-  for (const exec::Warp* warp : waiting) {
-    for (const exec::Path& path : warp->waiting_paths()) {
+void Convergence::check_barrier(std::span<engine::Warp* const> waiting) {
+  const engine::Warp* first_warp = nullptr;
+  engine::Path first;
+  for (const engine::Warp* warp : waiting) {
+    for (const engine::Path& path : warp->waiting_paths()) {
       const ir::Instruction& barrier = *path.op->instruction;
       const ir::Operand& count = barrier.sources[1];
       const bool is_aligned = barrier.has(ir::Modifier::Aligned) || launch_.launch.kernel().word_addressed;
@@ -107,13 +107,13 @@ void Convergence::check_barrier(std::span<exec::Warp* const> waiting) {
     }
   }
   if (!first_warp) return;
-  for (const exec::Warp& other : first_warp->block().warps()) {
+  for (const engine::Warp& other : first_warp->block().warps()) {
     if (other.alive() != other.present())
       check_absent(Defect::Kind::DivergentBarrier, *first_warp, first, other, ~other.alive());
   }
 }
 
-void Convergence::check_members(const exec::Warp& warp, const exec::Path& path, LaneMask members,
+void Convergence::check_members(const engine::Warp& warp, const engine::Path& path, LaneMask members,
                                 const uint32_t* all_masks) {
   Reporter& reporter = launch_.reporter;
   if (const LaneMask left_out = path.lanes & ~members) {

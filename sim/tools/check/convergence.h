@@ -15,23 +15,23 @@ class Convergence {
 
   void start(size_t warps);
   // Of a store, or the like.
-  void note_effect(const exec::Warp& warp, const exec::Op& op, LaneMask lanes);
-  void check_barrier(std::span<exec::Warp* const> waiting);
+  void note_effect(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);
+  void check_barrier(std::span<engine::Warp* const> waiting);
   // For the lanes that have one member mask.
-  void check_members(const exec::Warp& warp, const exec::Path& path, LaneMask members,
+  void check_members(const engine::Warp& warp, const engine::Path& path, LaneMask members,
                      const uint32_t* all_masks);
 
  private:
   // The lanes whose latest effect was this Op of the kernel's own function, or within its call.
-  using Effects = std::vector<std::pair<const exec::Op*, LaneMask>>;
+  using Effects = std::vector<std::pair<const engine::Op*, LaneMask>>;
 
-  void check_absent(Defect::Kind kind, const exec::Warp& warp, const exec::Path& path,
-                    const exec::Warp& other, LaneMask absent);
-  bool is_only_after(const exec::Op& effect, const exec::Op& sync);
+  void check_absent(Defect::Kind kind, const engine::Warp& warp, const engine::Path& path,
+                    const engine::Warp& other, LaneMask absent);
+  bool is_only_after(const engine::Op& effect, const engine::Op& sync);
 
   LaunchState& launch_;
   std::vector<Effects> effects_;  // by warp
-  std::map<std::pair<const exec::Op*, const exec::Op*>, bool> is_only_after_;
+  std::map<std::pair<const engine::Op*, const engine::Op*>, bool> is_only_after_;
 };
 
 }  // namespace softwarp::check

@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include <utility>
 
+#include "sim/tools/check/symbolizer/symbolizer.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -42,35 +42,37 @@ bool is_ours(uintptr_t address) {
 }
 
 // The toolkit's wrappers, and the likes of thrust::device_vector.
-bool is_wrapper(const report::Defect::Event& frame) {
+bool is_wrapper(const Defect::Event& frame) {
   return is_system_header(frame.file) || frame.function.starts_with("cuda") ||
          frame.function.starts_with("__cuda");
 }
 
 // A launch calls a host function with the kernel's name, which calls these.
-bool is_launch_stub(const report::Defect::Event& frame) {
+bool is_launch_stub(const Defect::Event& frame) {
   return frame.function.find("__device_stub_") != std::string::npos;
 }
 
+// Null if the library or the function is missing.
+void* load_beside_us(const char* library, const char* function) {
+  void* handle = dlopen((own_folder() / library).c_str(), RTLD_NOW | RTLD_LOCAL);
+  return handle ? dlsym(handle, function) : nullptr;
+}
+
 // With those that were inlined there, innermost first.
-std::vector<report::Defect::Event> frames_at(const void* return_address) {
+std::vector<Defect::Event> frames_at(const void* return_address) {
   const link_map* object = object_of(return_address);
-  if (!object) return {};
-  const std::string file = *object->l_name != '\0' ? object->l_name : text("/proc/{}/exe", getpid());
-  const std::string output =
-      output_of({"addr2line", "--functions", "--inlines", "--demangle", "--exe", file,
-                 text("{:#x}", std::bit_cast<uintptr_t>(return_address) - 1 - object->l_addr)});
-  const std::vector<std::string_view> lines = split(output, '\n');
-  std::vector<report::Defect::Event> frames;
-  for (size_t i = 0; i + 1 < lines.size(); i += 2) {
-    const std::string_view place = lines[i + 1].substr(0, lines[i + 1].find(" (discriminator"));
-    const size_t colon = std::min(place.rfind(':'), place.size());
-    frames.push_back({.action = "",
-                      .file = std::string(place.substr(0, colon)),
-                      .line = static_cast<uint32_t>(
-                          parse_integer(place.substr(std::min(colon + 1, place.size()))).value_or(0)),
-                      .function = lines[i] == "??" ? "" : std::string(lines[i])});
-  }
+  static const auto kSymbolize = reinterpret_cast<decltype(&softwarp_symbolize)>(
+      load_beside_us("libsoftwarp-symbolizer.so", "softwarp_symbolize"));
+  if (!object || !kSymbolize) return {};
+  std::vector<Defect::Event> frames;
+  kSymbolize(
+      *object->l_name != '\0' ? object->l_name : "/proc/self/exe",
+      std::bit_cast<uintptr_t>(return_address) - 1 - object->l_addr,
+      [](void* data, const char* function, const char* file, uint32_t line) {
+        static_cast<std::vector<Defect::Event>*>(data)->push_back(
+            {.action = "", .file = file, .line = line, .function = function});
+      },
+      &frames);
   return frames;
 }
 
@@ -92,13 +94,13 @@ HostCall current_host_call() {
   return walk.call[2] ? walk.call : HostCall{};  // below a thread of ours, there is only its start
 }
 
-report::Defect::Event HostLines::find(const HostCall& call) {
+Defect::Event HostLines::find(const HostCall& call) {
   const auto [entry, is_new] = known_.try_emplace(call);
-  report::Defect::Event& best = entry->second;
+  Defect::Event& best = entry->second;
   bool is_above_stub = false;
   for (const void* address : call) {
     if (!is_new || !address) break;
-    for (const report::Defect::Event& frame : frames_at(address)) {
+    for (const Defect::Event& frame : frames_at(address)) {
       const bool is_generated = std::exchange(is_above_stub, is_launch_stub(frame)) || is_above_stub;
       if (!is_wrapper(frame) && !is_generated) return best = frame;
       best = frame;

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "report/model/findings.h"
+#include "sim/tools/check/defect.h"
 
 namespace softwarp::check {
 
@@ -14,11 +14,11 @@ HostCall current_host_call();
 
 class HostLines {
  public:
-  // Fills in the function and, with debug information, the line. That takes addr2line, of binutils.
-  report::Defect::Event find(const HostCall& call);
+  // Fills in the function and, with debug information, the line.
+  Defect::Event find(const HostCall& call);
 
  private:
-  std::map<HostCall, report::Defect::Event> known_;
+  std::map<HostCall, Defect::Event> known_;
 };
 
 }  // namespace softwarp::check

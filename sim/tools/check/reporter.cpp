@@ -6,19 +6,19 @@
 
 namespace softwarp::check {
 
-std::string Notebook::source_line(const std::string& file, uint32_t line) {
+std::string FindingLog::source_line(const std::string& file, uint32_t line) {
   constexpr size_t kLongestShown = 200;
   return std::string(trim(sources_.line(file, line)).substr(0, kLongestShown));
 }
 
-Defect::Event Notebook::host_event(const HostCall& call, std::string action) {
+Defect::Event FindingLog::host_event(const HostCall& call, std::string action) {
   Defect::Event event = host_lines_.find(call);
   event.action = std::move(action);
   if (event.line != 0) event.text = source_line(event.file, event.line);
   return event;
 }
 
-void Notebook::attach(Defect& defect, const Region& region) {
+void FindingLog::attach(Defect& defect, const TrackedAllocation& region) {
   defect.allocation = region.describe();
   if (region.freed_by && region.freed_by->front() && region.source != memory::Watcher::Source::Heap)
     defect.events.push_back(host_event(*region.freed_by, "freed"));
@@ -27,7 +27,7 @@ void Notebook::attach(Defect& defect, const Region& region) {
 
 void Reporter::announce(Defect& defect) {
   defect.kernel = demangle(launch_.kernel().name);
-  notebook_.add(defect);
+  log_.add(defect);
   defect.count = 0;
 }
 
@@ -37,7 +37,7 @@ void Reporter::flush() {
   }
 }
 
-Defect::Event Reporter::event(const exec::Op& op, Actor actor, std::string action) {
+Defect::Event Reporter::event(const engine::Op& op, Actor actor, std::string action) {
   const ir::Kernel& kernel = launch_.kernel();
   const ir::SourceLocation& location = op.instruction->location;
   Defect::Event event{.action = std::move(action),
@@ -46,7 +46,7 @@ Defect::Event Reporter::event(const exec::Op& op, Actor actor, std::string actio
                       .block = launch_.grid.at(actor.block),
                       .thread = launch_.block.at((actor.warp * launch_.device->warp_size) + actor.lane)};
   if (event.line != 0) event.file = kernel.files.at(location.source_file);
-  if (event.line != 0 && !kernel.word_addressed) event.text = notebook_.source_line(event.file, event.line);
+  if (event.line != 0 && !kernel.word_addressed) event.text = log_.source_line(event.file, event.line);
   if (event.text.empty())
     event.text =
         trim(ir::code_line(kernel, *launch_.program->routine_of(op).function, location.line).value_or(""));
@@ -67,10 +67,11 @@ std::string Reporter::describe_address(uint64_t address) const {
     return kernel.word_addressed ? text("word {}", static_cast<int64_t>(address - launch_.flat_memory) / 4)
                                  : text("{:#x}", address);
   if (kernel.word_addressed) return text("shared word {}", offset / 4);
-  const int64_t tag = offset >> exec::kSharedOffsetBits;
+  const int64_t tag = offset >> engine::kSharedOffsetBits;
   if (tag > 0 && launch_.has_explicit_cluster) {
     return text("offset {} of the shared memory of rank {}",
-                static_cast<int64_t>(exec::shared_offset_of(address)) - kernel.reserved_shared_size, tag - 1);
+                static_cast<int64_t>(engine::shared_offset_of(address)) - kernel.reserved_shared_size,
+                tag - 1);
   }
   return text("offset {} of shared memory", offset - kernel.reserved_shared_size);
 }
@@ -98,7 +99,7 @@ std::string describe_access(const ir::Instruction& instruction, bool writes) {
               writes ? "write" : "read");
 }
 
-memory::Range shared_bounds(const exec::Launch& launch, const ir::SharedVariable* variable) {
+memory::Range shared_bounds(const engine::Launch& launch, const ir::SharedVariable* variable) {
   const ir::Kernel& kernel = launch.kernel();
   const uint64_t end = launch.dynamic_shared_size == 0
                            ? kernel.reserved_shared_size + kernel.static_shared_size

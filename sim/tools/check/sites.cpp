@@ -69,7 +69,7 @@ class Provenance {
       case Opcode::Selp: return either(source(0), source(1));
       default: break;
     }
-    if (ir::info(instruction.opcode).unit != ir::Unit::Integer || instruction.opcode == Opcode::Setp)
+    if (ir::unit_of(instruction.opcode) != ir::Unit::Integer || instruction.opcode == Opcode::Setp)
       return kNumber;
     Root all = kNumber;
     for (const Operand& operand : instruction.sources) all = sum(all, as_number(root_of(operand)));
@@ -96,7 +96,7 @@ std::set<uint32_t> find_guesses(const ir::Function& function) {
   for (uint32_t index = 0; index < function.code.size(); ++index) {
     const Instruction& instruction = function.code[index];
     const Opcode opcode = instruction.opcode;
-    if (opcode == Opcode::Barrier || opcode == Opcode::BarrierReduce) loads.clear();
+    if (has(opcode, ir::Trait::BlockBarrier)) loads.clear();
     const bool copies = opcode == Opcode::Mov || opcode == Opcode::Cvt ||
                         ((opcode == Opcode::Add || opcode == Opcode::Sub) &&
                          instruction.sources[1].is(Operand::Kind::Immediate) &&
@@ -104,10 +104,10 @@ std::set<uint32_t> find_guesses(const ir::Function& function) {
     ir::for_each_register_written(instruction, [&](uint32_t reg) {
       origins[reg] = copies ? origin_of(instruction.sources[0]) : Operand{};
     });
-    if (opcode != Opcode::Load && !is_atomic(opcode)) continue;
+    if (!ir::is_load(opcode) && !ir::is_atomic(opcode)) continue;
     const Operand base = origin_of(instruction.sources[0]);
     const Address address{base.kind, base.index, base.value + instruction.offset};
-    if (opcode == Opcode::Load) {
+    if (ir::is_load(opcode)) {
       loads.emplace(address, index);
     } else if (!instruction.has(Modifier::Add, Modifier::Inc, Modifier::Dec)) {
       for (auto [load, end] = loads.equal_range(address); load != end; load = loads.erase(load))
@@ -130,19 +130,19 @@ Agent agent_of(Opcode opcode) {
   }
 }
 
-Sites::Sites(const exec::Program& program) {
-  for (const exec::Routine& routine : program.routines()) add_routine(program.kernel(), routine);
+Sites::Sites(const engine::Program& program) {
+  for (const engine::Routine& routine : program.routines()) add_routine(program.kernel(), routine);
 }
 
 // The teaching ISA has no fences, so each of its atomics is one.
-void Sites::add_routine(const ir::Kernel& kernel, const exec::Routine& routine) {
+void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine) {
   const Provenance provenance(kernel, *routine.function);
   const std::set<uint32_t> guesses = find_guesses(*routine.function);
-  for (const exec::Op& op : routine.ops) {
+  for (const engine::Op& op : routine.ops) {
     const Instruction& access = *op.instruction;
     numbers_.push_back(sites_.size());
-    const bool is_single = is_single_access(access.opcode);
-    if (!is_single && !exec::has_compound_access(access) && !ir::uses_mbarrier(access.opcode) &&
+    const bool is_single = ir::is_simple_access(access.opcode);
+    if (!is_single && !ir::is_compound_access(access.opcode) && !ir::uses_mbarrier(access.opcode) &&
         access.opcode != Opcode::TensorMapCopy)
       continue;
     Site& site = sites_.emplace_back(Site{&op, numbers_.back()});
@@ -157,7 +157,7 @@ void Sites::add_routine(const ir::Kernel& kernel, const exec::Routine& routine) 
                                                Modifier::Release, Modifier::Cg, Modifier::Cv);
     site.is_strong = is_ordered || guesses.contains(&op - routine.ops.data());
     site.is_block_scoped = access.has(Modifier::Cta);
-    site.observes = is_ordered && !access.dests.empty() && op.slots[0] != exec::RegisterLayout::kSink;
+    site.observes = is_ordered && !access.dests.empty() && op.slots[0] != engine::RegisterLayout::kSink;
     site.releases =
         access.has(Modifier::Release, Modifier::AcquireRelease) || (kernel.word_addressed && is_ordered);
     site.variable = provenance.variable_of(access.sources[0]);

@@ -9,7 +9,7 @@
 namespace softwarp::check {
 
 struct Site {
-  const exec::Op* op = nullptr;
+  const engine::Op* op = nullptr;
   uint32_t number = 0;
   // Atomic, volatile or the like. Two strong accesses never race, if each is in the other's scope.
   bool is_strong = false;
@@ -21,16 +21,16 @@ struct Site {
 
 class Sites {
  public:
-  explicit Sites(const exec::Program& program);
+  explicit Sites(const engine::Program& program);
 
   size_t size() const { return sites_.size(); }
   const Site& operator[](uint32_t number) const { return sites_[number]; }
-  const Site& of(const exec::Op& op) const { return sites_[numbers_[op.number]]; }
+  const Site& of(const engine::Op& op) const { return sites_[numbers_[op.number]]; }
   bool has_agents() const { return has_agents_; }
   bool has_block_scopes() const { return has_block_scopes_; }
 
  private:
-  void add_routine(const ir::Kernel& kernel, const exec::Routine& routine);
+  void add_routine(const ir::Kernel& kernel, const engine::Routine& routine);
 
   std::vector<Site> sites_;
   std::vector<uint32_t> numbers_;  // by Op
@@ -38,9 +38,5 @@ class Sites {
 };
 
 Agent agent_of(ir::Opcode opcode);
-inline bool is_atomic(ir::Opcode opcode) { return opcode >= ir::Opcode::Atom && opcode <= ir::Opcode::Red; }
-inline bool is_single_access(ir::Opcode opcode) {
-  return opcode >= ir::Opcode::Load && opcode <= ir::Opcode::Red;
-}
 
 }  // namespace softwarp::check

@@ -2,28 +2,28 @@
 #pragma once
 
 #include "sim/device/access_cost.h"
+#include "sim/tools/check/memory/undefined.h"
 #include "sim/tools/check/races/shadow_memory.h"
+#include "sim/tools/check/races/vectors.h"
 #include "sim/tools/check/reporter.h"
 #include "sim/tools/check/sites.h"
-#include "sim/tools/check/memory/undefined.h"
-#include "sim/tools/check/races/vectors.h"
 
 namespace softwarp::check {
 
 struct BlockState;
 
 struct LaunchState {
-  const exec::Launch& launch;
+  const engine::Launch& launch;
   const Sites& sites;
   Allocations& allocations;
-  PlanePool& planes;
+  ShadowPool& pool;
   Reporter reporter;
-  exec::SimdLevel simd;
+  SimdLevel simd;
 
   RecordFormat format{launch, sites.size(), sites.has_agents()};
-  History global{planes};
-  std::unordered_map<const exec::Block*, BlockState*> blocks = {};
-  const exec::Op* last_bad_access = nullptr;  // if that now faults, it has been reported
+  ShadowMemory global{pool};
+  std::unordered_map<const engine::Block*, BlockState*> blocks = {};
+  const engine::Op* last_bad_access = nullptr;  // if that now faults, it has been reported
   bool has_faulted = false, has_run_out_of_clocks = false;
 };
 
@@ -31,7 +31,7 @@ struct BlockState {
   LaunchState& launch;
 
   Order order{launch.format};
-  History shared{launch.planes};
+  ShadowMemory shared{launch.pool};
   WrittenBytes written = {};                    // of its shared memory
   std::vector<UndefinedValues> undefined = {};  // by warp
 };
@@ -42,15 +42,15 @@ struct Access {
   static constexpr unsigned kLargest = 16;
   using Value = std::array<std::byte, kLargest>;
 
-  Access(const exec::Warp& in, const Site& at, Kind how, unsigned bytes, LaneMask which)
+  Access(const engine::Warp& in, const Site& at, Kind how, unsigned bytes, LaneMask which)
       : warp(in), site(at), kind(how), size(bytes), lanes(which) {}
 
-  const exec::Op& op() const { return *site.op; }
+  const engine::Op& op() const { return *site.op; }
   unsigned thread_of(unsigned lane) const { return only_thread.value_or(lane); }
   Actor actor(unsigned lane) const { return Actor::in(warp, thread_of(lane)); }
   std::string verb() const { return describe_access(*op().instruction, kind != Kind::Load); }
 
-  const exec::Warp& warp;
+  const engine::Warp& warp;
   const Site& site;
   Kind kind;
   unsigned size;  // in each lane

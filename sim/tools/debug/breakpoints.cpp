@@ -19,16 +19,16 @@ std::string cut_clause(std::string& words, std::string_view word) {
   return clause;
 }
 
-const exec::Op* first_op(const exec::Routine& routine) {
+const engine::Op* first_op(const engine::Routine& routine) {
   const auto first =
-      std::ranges::find_if(routine.ops, [](const exec::Op& op) { return !op.instruction->implicit; });
+      std::ranges::find_if(routine.ops, [](const engine::Op& op) { return !op.instruction->implicit; });
   return first == routine.ops.end() ? nullptr : &*first;
 }
 
 // The function's own line has the loads of its parameters.
-const exec::Op* after_prologue(const exec::Routine& routine) {
-  const exec::Op* first = first_op(routine);
-  for (const exec::Op& op : std::span(routine.ops).first(routine.flow->blocks()[0].end)) {
+const engine::Op* after_prologue(const engine::Routine& routine) {
+  const engine::Op* first = first_op(routine);
+  for (const engine::Op& op : std::span(routine.ops).first(routine.flow->blocks()[0].end)) {
     if (!op.instruction->implicit && Line::of(op).is_source && Line::of(op) != Line::of(*first)) return &op;
   }
   return first;
@@ -77,15 +77,15 @@ bool Breakpoint::is_in_file(const ir::Kernel& kernel, Line line, Line first) con
 }
 
 // Once in each basic block, unless that can only be entered from the same line.
-std::vector<const exec::Op*> Breakpoint::find_line(const ir::Kernel& kernel, const exec::Routine& routine,
-                                                   uint32_t line) const {
+std::vector<const engine::Op*> Breakpoint::find_line(const ir::Kernel& kernel, const engine::Routine& routine,
+                                                     uint32_t line) const {
   const Line first = Line::of(*first_op(routine));
-  const auto is_there = [&](const exec::Op& op) {
+  const auto is_there = [&](const engine::Op& op) {
     return !op.instruction->implicit && !op.instruction->location.is_guessed && Line::of(op).number == line &&
            is_in_file(kernel, Line::of(op), first);
   };
   const auto blocks = routine.flow->blocks();
-  std::vector<const exec::Op*> ops;
+  std::vector<const engine::Op*> ops;
   for (const ir::ControlFlow::Block& block : blocks) {
     const std::span code(&routine.ops[block.begin], block.end - block.begin);
     const auto found = std::ranges::find_if(code, is_there);
@@ -96,17 +96,17 @@ std::vector<const exec::Op*> Breakpoint::find_line(const ir::Kernel& kernel, con
   return ops;
 }
 
-std::vector<const exec::Op*> Breakpoint::find_in(const Scene& scene) const {
+std::vector<const engine::Op*> Breakpoint::find_in(const Scene& scene) const {
   constexpr uint32_t kFarthestSlide = 20;  // from a line without code to the next with some
   const ir::Kernel& kernel = scene.launch().kernel();
-  std::vector<const exec::Op*> ops;
+  std::vector<const engine::Op*> ops;
   for (uint32_t slide = 0; slide <= (line_ ? kFarthestSlide : 0) && ops.empty(); ++slide) {
-    for (const exec::Routine& routine : scene.launch().program->routines()) {
-      const exec::Op* first = first_op(routine);
+    for (const engine::Routine& routine : scene.launch().program->routines()) {
+      const engine::Op* first = first_op(routine);
       if (!first) continue;
       if (!function_.empty() && is_at(routine.function->name))
         ops.push_back(kernel.word_addressed ? first : after_prologue(routine));
-      for (const exec::Op& op : routine.ops) {
+      for (const engine::Op& op : routine.ops) {
         if (!op.instruction->implicit && pc_ == scene.pc_of(op)) ops.push_back(&op);
       }
       if (line_ && (slide == 0 || kernel.word_addressed || *line_ >= Line::of(*first).number))
@@ -117,7 +117,7 @@ std::vector<const exec::Op*> Breakpoint::find_in(const Scene& scene) const {
 }
 
 LaneMask Breakpoint::select(const Viewpoint& view) const {
-  const exec::Launch& launch = view.warp.block().launch();
+  const engine::Launch& launch = view.warp.block().launch();
   if (!block_.empty() && index_in(launch.grid, block_) != view.warp.block().number()) return 0;
   LaneMask lanes = view.lanes;
   if (!thread_.empty()) {
@@ -144,14 +144,14 @@ Watchpoint::Watchpoint(std::string_view expression, const Viewpoint& view)
     if (ir::space_of(*address_) == ir::Space::Global) block_ = nullptr;
     shown_ = show_memory(view, *address_, first_.type, first_.count, 0);
   } else {
-    shown_ = show_across_lanes(first_, {view.warp, view.frame, exec::kAllLanes, lane_}, 0);
+    shown_ = show_across_lanes(first_, {view.warp, view.frame, engine::kAllLanes, lane_}, 0);
   }
 }
 
 // Nothing if this warp cannot see it now.
-std::optional<std::string> Watchpoint::show(const exec::Warp& warp) const try {
+std::optional<std::string> Watchpoint::show(const engine::Warp& warp) const try {
   if ((block_ && block_ != &warp.block()) || (warp_ && warp_ != &warp)) return std::nullopt;
-  const Viewpoint view{warp, warp.frame(), exec::kAllLanes, lane_};
+  const Viewpoint view{warp, warp.frame(), engine::kAllLanes, lane_};
   if (address_) return show_memory(view, *address_, first_.type, first_.count, 0);
   if (view.frame.routine != routine_) return std::nullopt;
   Value value = evaluate(expression_, view);
@@ -161,18 +161,18 @@ std::optional<std::string> Watchpoint::show(const exec::Warp& warp) const try {
   return std::nullopt;
 }
 
-std::optional<std::string> Watchpoint::update(const exec::Warp& warp) {
+std::optional<std::string> Watchpoint::update(const engine::Warp& warp) {
   const std::optional<std::string> now = show(warp);
   if (!now || *now == shown_) return std::nullopt;
   return text("{}\nOld value = {}\nNew value = {}", expression_, std::exchange(shown_, *now), *now);
 }
 
-LaneMask Watchpoint::touched_by(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) const {
+LaneMask Watchpoint::touched_by(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) const {
   const ir::Instruction& access = *op.instruction;
-  if (!address_ || access.opcode < ir::Opcode::Store || access.opcode > ir::Opcode::Red) return 0;
+  if (!address_ || !ir::is_simple_access(access.opcode) || ir::is_load(access.opcode)) return 0;
   LaneMask touching = 0;
   for (const unsigned lane : SetBits(lanes)) {
-    const uint64_t first = exec::generic_address(warp, &op, 0, lane);
+    const uint64_t first = engine::generic_address(warp, &op, 0, lane);
     const uint64_t end = first + (uint64_t{ir::size_of(access.type)} * access.vector);
     touching |= LaneMask{first < *address_ + (first_.count * ir::size_of(first_.type)) && *address_ < end}
                 << lane;

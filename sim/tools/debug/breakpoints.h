@@ -13,13 +13,13 @@ class Breakpoint {
   // Empty unless it is at a kernel or function.
   const std::string& function() const { return function_; }
   bool is_at(const std::string& mangled_name) const;
-  std::vector<const exec::Op*> find_in(const Scene& scene) const;
+  std::vector<const engine::Op*> find_in(const Scene& scene) const;
   // Those of the path's lanes that it is for. Throws InputError if its condition has no value.
   LaneMask select(const Viewpoint& view) const;
 
  private:
-  std::vector<const exec::Op*> find_line(const ir::Kernel& kernel, const exec::Routine& routine,
-                                         uint32_t line) const;
+  std::vector<const engine::Op*> find_line(const ir::Kernel& kernel, const engine::Routine& routine,
+                                           uint32_t line) const;
   bool is_in_file(const ir::Kernel& kernel, Line line, Line first) const;
 
   std::string function_, file_;
@@ -33,22 +33,22 @@ class Watchpoint {
   Watchpoint(std::string_view expression, const Viewpoint& view);  // throws InputError
 
   // Null for global memory, which outlasts blocks.
-  const exec::Block* block() const { return block_; }
+  const engine::Block* block() const { return block_; }
   // Says what has changed since the last call, which `warp` must then have done.
-  std::optional<std::string> update(const exec::Warp& warp);
+  std::optional<std::string> update(const engine::Warp& warp);
   // Those of `lanes` with which `op` is about to access its memory.
-  LaneMask touched_by(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) const;
+  LaneMask touched_by(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) const;
 
  private:
-  std::optional<std::string> show(const exec::Warp& warp) const;
+  std::optional<std::string> show(const engine::Warp& warp) const;
 
   std::string expression_;
   Value first_;
   unsigned lane_;
   std::optional<uint64_t> address_;  // if it is in memory
-  const exec::Block* block_;
-  const exec::Warp* warp_;  // null unless only that can change it
-  const exec::Routine* routine_;
+  const engine::Block* block_;
+  const engine::Warp* warp_;  // null unless only that can change it
+  const engine::Routine* routine_;
   std::string shown_;
 };
 

@@ -206,7 +206,7 @@ void Commands::info(std::string_view subject) {
 
 // Several may follow each other, as in `block 1 thread 40`.
 void Commands::switch_focus(std::string_view words) {
-  const exec::Launch& launch = scene().launch();
+  const engine::Launch& launch = scene().launch();
   for (std::string_view what = word_; !words.empty();) {
     const size_t end = std::min(words.find_first_of("bwlt", 1), words.size());
     const std::string_view index = trim(words.substr(0, end));

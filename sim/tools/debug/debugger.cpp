@@ -6,13 +6,13 @@
 
 namespace softwarp::debug {
 
-using exec::Op;
-using exec::Warp;
+using engine::Op;
+using engine::Warp;
 
 // The engine calls it before each instruction, and a stop is a prompt inside that call.
-class Debugger::Run final : public exec::Execution, exec::Tool {
+class Debugger::Run final : public engine::Execution, engine::Tool {
  public:
-  Run(Debugger& debugger, const exec::Launch& launch)
+  Run(Debugger& debugger, const engine::Launch& launch)
       : Execution(launch),
         commands_(debugger.commands_),
         stops_(commands_.stops()),
@@ -21,7 +21,7 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
         scene_(launch, grid_, debugger.sources_) {}
 
   ~Run() override {
-    for (const exec::Block* block : blocks_) forget(*block);
+    for (const engine::Block* block : blocks_) forget(*block);
   }
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -30,14 +30,14 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
   uint64_t finished_blocks() const override { return grid_.finished_blocks(); }
 
  private:
-  class Hook final : public exec::Observer {
+  class Hook final : public engine::Observer {
    public:
     explicit Hook(Run& run) : Observer(true), run_(run) {}
-    void on_start(exec::Block& block) override { run_.start(block); }
+    void on_start(engine::Block& block) override { run_.start(block); }
     void on_instruction(const Warp& warp, const Op& op, LaneMask active) override {
       run_.before(warp, op, active);
     }
-    void on_fault(const Warp& warp, const Op& op, unsigned lane, exec::Fault::Kind /*kind*/,
+    void on_fault(const Warp& warp, const Op& op, unsigned lane, engine::Fault::Kind /*kind*/,
                   std::string_view cause) override {
       run_.stop_at_fault(warp, op, lane, cause);
     }
@@ -52,17 +52,17 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
     LaneMask lanes = 0;
   };
 
-  std::unique_ptr<exec::Observer> make_observer() override { return std::make_unique<Hook>(*this); }
+  std::unique_ptr<engine::Observer> make_observer() override { return std::make_unique<Hook>(*this); }
   bool wants_single_clusters() const override { return true; }
   Progress advance() override { return grid_.advance(); }
 
-  void start(exec::Block& block) {
+  void start(engine::Block& block) {
     if (!blocks_.insert(&block).second) forget(block);
     scene_.note_start(block);
   }
 
   // The block has finished, and its storage may serve another.
-  void forget(const exec::Block& block) {
+  void forget(const engine::Block& block) {
     if (goal_ && goal_->warp && &goal_->warp->block() == &block) lose_goal();
     std::erase_if(passed_, [&](const auto& entry) { return &entry.first->block() == &block; });
     stops_.version += std::erase_if(stops_.entries, [&](const auto& entry) {
@@ -100,7 +100,7 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
     }
     if (version_ != stops_.version) find_places();
     if (watched_.empty()) return;
-    latest_ = {&op, exec::guarded_lanes(warp, op, active)};
+    latest_ = {&op, engine::guarded_lanes(warp, op, active)};
     for (const auto& [number, watchpoint] : watched_) {
       if (const LaneMask lanes = watchpoint->touched_by(warp, op, latest_.lanes)) latest_.lanes = lanes;
     }
@@ -186,7 +186,7 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
     do {
       const auto [how, steps] = commands_.prompt(&scene_);
       if (how == Resume::Continue) return;
-      const exec::Path path = scene_.path();
+      const engine::Path path = scene_.path();
       goal_ = {how, steps, &scene_.warp(), Line::of(*path.op), path.frame->depth, path.lanes};
     } while (!scene_.is_interrupted(scene_.warp()) && step_aside(scene_.warp()));
   }
@@ -222,11 +222,11 @@ class Debugger::Run final : public exec::Execution, exec::Tool {
   Commands& commands_;
   Stops& stops_;
   std::optional<Goal>& goal_;
-  exec::ParallelGrid grid_;
+  engine::ParallelGrid grid_;
   Scene scene_;
   Interruptible interruptible_;
 
-  std::set<const exec::Block*> blocks_;
+  std::set<const engine::Block*> blocks_;
   uint64_t version_ = 0;  // of the stops, when these two were made
   std::unordered_multimap<const Op*, std::pair<int, const Breakpoint*>> at_op_;
   std::vector<std::pair<int, Watchpoint*>> watched_;
@@ -242,7 +242,7 @@ Debugger::Debugger(std::vector<std::string> kernel_names) : commands_(std::move(
   if (commands_.prompt(nullptr).first != Resume::Continue) goal_ = Goal{};
 }
 
-std::unique_ptr<exec::Execution> Debugger::start(const exec::Launch& launch) {
+std::unique_ptr<engine::Execution> Debugger::start(const engine::Launch& launch) {
   return std::make_unique<Run>(*this, launch);
 }
 

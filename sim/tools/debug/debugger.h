@@ -1,4 +1,4 @@
-// Stops launches, and steps through them. docs/debugging.md has the commands.
+// Stops launches, and steps through them. docs/reference/debugging.md has the commands.
 #pragma once
 
 #include <memory>
@@ -13,7 +13,7 @@ class Debugger {
   // Returns once the user has said `run`.
   explicit Debugger(std::vector<std::string> kernel_names);
 
-  std::unique_ptr<exec::Execution> start(const exec::Launch& launch);
+  std::unique_ptr<engine::Execution> start(const engine::Launch& launch);
   // When the program ends.
   void finish();
 
@@ -24,14 +24,14 @@ class Debugger {
   struct Goal {
     Resume how = Resume::Instruction;
     int64_t steps = 1;
-    const exec::Warp* warp = nullptr;
+    const engine::Warp* warp = nullptr;
     Line line = {};
     uint32_t depth = 0;
     LaneMask lanes = 0;
   };
 
   Commands commands_;
-  report::SourceFiles sources_;
+  SourceFiles sources_;
   std::optional<Goal> goal_;
 };
 

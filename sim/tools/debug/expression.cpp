@@ -78,7 +78,8 @@ std::optional<uint64_t> calculate(char sign, uint64_t a, uint64_t b) {
     case '|': return a | b;
     case '^': return a ^ b;
     case '<': return a << (b & 63);
-    default: return dividend >> (b & 63);
+    case '>': return dividend >> (b & 63);
+    default: refuse("that is not an operator");
   }
 }
 
@@ -97,7 +98,7 @@ Value combine(std::string_view sign, const Value& a, const Value& b) {
   Value result{.valid = a.valid & b.valid};
   if (sign == "+" || sign == "-") result.pointee = b.pointee == ir::Type::None ? a.pointee : ir::Type::None;
   const int64_t scale = result.pointee == ir::Type::None ? 1 : ir::size_of(result.pointee);
-  for (unsigned lane = 0; lane < exec::kLanes; ++lane) {
+  for (unsigned lane = 0; lane < engine::kLanes; ++lane) {
     if (const auto truth = is_real ? compare(sign, a.real(lane), b.real(lane))
                                    : compare(sign, a.integer(lane), b.integer(lane))) {
       result.bits[lane] = *truth ? 1 : 0;
@@ -119,7 +120,7 @@ Value converted(const Value& value, ir::Type type) {
   if (ir::is_float(type) && ir::size_of(type) == 2)
     refuse("print/f shows the bits of a 16-bit register as a half");
   Value result{.type = type, .valid = value.valid};
-  for (unsigned lane = 0; lane < exec::kLanes; ++lane) {
+  for (unsigned lane = 0; lane < engine::kLanes; ++lane) {
     result.bits[lane] = value.integer(lane);
     if (type == ir::Type::F32)
       result.bits[lane] = std::bit_cast<uint32_t>(static_cast<float>(value.real(lane)));
@@ -238,8 +239,8 @@ Value evaluate(std::string_view expression, const Viewpoint& view) {
 }
 
 Value as_pointer(Value value, ir::Type pointee, const Viewpoint& view) {
-  const exec::Launch& launch = view.warp.block().launch();
-  for (unsigned lane = 0; lane < exec::kLanes && value.pointee == ir::Type::None; ++lane) {
+  const engine::Launch& launch = view.warp.block().launch();
+  for (unsigned lane = 0; lane < engine::kLanes && value.pointee == ir::Type::None; ++lane) {
     const uint64_t number = value.integer(lane);
     if (launch.kernel().word_addressed) {
       value.bits[lane] = launch.flat_memory + (4 * number);

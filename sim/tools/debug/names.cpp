@@ -13,7 +13,7 @@ Value register_value(const ir::RegisterName& reg, const Viewpoint& view) {
   if (view.warp.block().launch().kernel().word_addressed) value.type = ir::Type::S32;
   const ir::RegisterClass kind = view.frame.routine->function->registers[reg.index];
   const size_t size = kind == ir::RegisterClass::Wide ? 8 : 4;
-  for (unsigned lane = 0; lane < exec::kLanes; ++lane) {
+  for (unsigned lane = 0; lane < engine::kLanes; ++lane) {
     std::memcpy(&value.bits[lane], row + (kind == ir::RegisterClass::Predicate ? 0 : lane * size), size);
     if (kind == ir::RegisterClass::Predicate) value.bits[lane] = value.bits[lane] >> lane & 1;
   }
@@ -74,7 +74,7 @@ class Search {
     const auto by_lane = [&](const std::string& name, auto of_lane) {
       offer(name, [&] {
         Value value{.type = ir::Type::U32, .valid = view_.warp.present()};
-        for (unsigned lane = 0; lane < exec::kLanes; ++lane) value.bits[lane] = of_lane(lane);
+        for (unsigned lane = 0; lane < engine::kLanes; ++lane) value.bits[lane] = of_lane(lane);
         return value;
       });
     };
@@ -108,7 +108,7 @@ class Search {
 
   std::string wanted_;
   const Viewpoint& view_;
-  const exec::Launch& launch_;
+  const engine::Launch& launch_;
   std::optional<Value> found_;
   std::vector<std::string> names_;
 };

@@ -12,8 +12,8 @@ namespace {
 constexpr uint32_t kLinesAround = 5;
 
 // Some steps before an instruction are implicit.
-const exec::Op& shown(const exec::Op& op, const exec::Routine& routine) {
-  const exec::Op* next = &op;
+const engine::Op& shown(const engine::Op& op, const engine::Routine& routine) {
+  const engine::Op* next = &op;
   while (next->instruction->implicit && next != &routine.ops.back()) ++next;
   return *next;
 }
@@ -50,26 +50,26 @@ std::optional<uint64_t> index_in(ir::Dim3 size, std::string_view written) {
   return is_inside ? std::optional(index) : std::nullopt;
 }
 
-Line Line::of(const exec::Op& op) {
+Line Line::of(const engine::Op& op) {
   const ir::SourceLocation& location = op.instruction->location;
   return location.source_line != 0 ? Line{location.source_file, location.source_line, true}
                                    : Line{0, location.line, false};
 }
 
-Scene::Scene(const exec::Launch& launch, exec::ParallelGrid& grid, report::SourceFiles& sources)
+Scene::Scene(const engine::Launch& launch, engine::ParallelGrid& grid, SourceFiles& sources)
     : launch_(launch), grid_(grid), sources_(sources) {
   uint32_t count = 0;
-  for (const exec::Routine& routine : launch.program->routines()) {
-    for (const exec::Op& op : routine.ops) pcs_.push_back(op.instruction->implicit ? count : count++);
+  for (const engine::Routine& routine : launch.program->routines()) {
+    for (const engine::Op& op : routine.ops) pcs_.push_back(op.instruction->implicit ? count : count++);
   }
 }
 
-void Scene::interrupt(const exec::Warp& warp, const exec::Op& op) {
+void Scene::interrupt(const engine::Warp& warp, const engine::Op& op) {
   interrupted_ = &warp;
   next_ = &op;
 }
 
-void Scene::focus(const exec::Warp& warp, LaneMask lanes) {
+void Scene::focus(const engine::Warp& warp, LaneMask lanes) {
   warp_ = &warp.block().warps()[warp.index()];
   if (lanes != 0 && (lanes >> lane_ & 1) == 0) lane_ = std::countr_zero(lanes);
 }
@@ -77,7 +77,7 @@ void Scene::focus(const exec::Warp& warp, LaneMask lanes) {
 void Scene::focus_block(uint64_t number) {
   const auto find = [&] {
     return std::ranges::find_if(
-        blocks_, [&](exec::Block* block) { return block->number() == number && !block->finished(); });
+        blocks_, [&](engine::Block* block) { return block->number() == number && !block->finished(); });
   };
   const ir::Dim3 index = launch_.grid.at(number);
   const ir::Dim3 clusters = launch_.cluster_grid();
@@ -86,54 +86,54 @@ void Scene::focus_block(uint64_t number) {
       (((uint64_t{index.z / each.z} * clusters.y) + (index.y / each.y)) * clusters.x) + (index.x / each.x);
   if (find() == blocks_.end() && !grid_.start_early(cluster))
     refuse(text("block {} has finished", describe(index)));
-  std::vector<exec::Warp>& warps = (*find())->warps();
-  exec::Warp* chosen = &warps[warp_->index()];
-  if (chosen->alive() == 0) chosen = &*std::ranges::find_if(warps, &exec::Warp::alive);
+  std::vector<engine::Warp>& warps = (*find())->warps();
+  engine::Warp* chosen = &warps[warp_->index()];
+  if (chosen->alive() == 0) chosen = &*std::ranges::find_if(warps, &engine::Warp::alive);
   focus(*chosen, chosen->alive());
 }
 
 void Scene::focus_warp(uint64_t warp) {
-  const std::vector<exec::Warp>& warps = warp_->block().warps();
+  const std::vector<engine::Warp>& warps = warp_->block().warps();
   if (warp >= warps.size()) refuse(text("the block has warps 0 to {}", warps.size() - 1));
   if (warps[warp].alive() == 0) refuse(text("warp {} has finished", warp));
   focus(warps[warp], warps[warp].alive());
 }
 
 void Scene::focus_thread(uint64_t warp, uint64_t lane) {
-  const exec::Warp& chosen = warp_->block().warps()[warp];
-  if (lane >= exec::kLanes || (chosen.present() >> lane & 1) == 0)
+  const engine::Warp& chosen = warp_->block().warps()[warp];
+  if (lane >= engine::kLanes || (chosen.present() >> lane & 1) == 0)
     refuse(text("the warp has lanes {}", describe_lanes(chosen.present())));
   if ((chosen.alive() >> lane & 1) == 0) refuse("that thread has exited");
   focus(chosen, 1U << lane);
 }
 
 // The engine keeps the place of the path that it is running to itself.
-std::vector<exec::Path> Scene::paths_of(const exec::Warp& warp) const {
-  std::vector<exec::Path> paths = warp.all_paths();
+std::vector<engine::Path> Scene::paths_of(const engine::Warp& warp) const {
+  std::vector<engine::Path> paths = warp.all_paths();
   if (is_interrupted(warp) && paths.size() > warp.waiting_paths().size()) paths[0].op = next_;
   return paths;
 }
 
-exec::Path Scene::path() const {
-  for (const exec::Path& path : paths_of(*warp_)) {
+engine::Path Scene::path() const {
+  for (const engine::Path& path : paths_of(*warp_)) {
     if ((path.lanes >> lane_ & 1) != 0) return path;
   }
   refuse("the thread in focus has exited");
 }
 
-std::string Scene::place_of(const exec::Op& op) const {
+std::string Scene::place_of(const engine::Op& op) const {
   return std::filesystem::path(ir::describe(launch_.kernel(), op.instruction->location)).filename();
 }
 
 std::string Scene::describe_focus() const {
-  const exec::Path here = path();
+  const engine::Path here = path();
   return text("{} at {}: block {}, warp {}, lane {}, thread {}; active lanes {}",
               demangle(here.frame->routine->function->name), place_of(shown(*here.op, *here.frame->routine)),
               describe(warp_->block().index()), warp_->index(), lane_, describe(warp_->thread_index(lane_)),
               describe_lanes(here.lanes));
 }
 
-std::optional<std::string> Scene::text_of(Line line, const exec::Op& near) const {
+std::optional<std::string> Scene::text_of(Line line, const engine::Op& near) const {
   const ir::Kernel& kernel = launch_.kernel();
   if (!line.is_source || kernel.word_addressed)
     return ir::code_line(kernel, *launch_.program->routine_of(near).function, line.number);
@@ -141,19 +141,19 @@ std::optional<std::string> Scene::text_of(Line line, const exec::Op& near) const
   return line.number - 1 < lines.size() ? std::optional(lines[line.number - 1]) : std::nullopt;
 }
 
-std::string Scene::show_line(const exec::Op& op) const {
-  const exec::Op& next = shown(op, launch_.program->routine_of(op));
+std::string Scene::show_line(const engine::Op& op) const {
+  const engine::Op& next = shown(op, launch_.program->routine_of(op));
   const std::optional<std::string> line = text_of(Line::of(next), next);
   return line ? text("{}\t{}", Line::of(next).number, *line) : show_instruction(next);
 }
 
-std::string Scene::show_instruction(const exec::Op& op) const {
+std::string Scene::show_instruction(const engine::Op& op) const {
   return text("pc {}\t{}", pc_of(op),
               trim(text_of({.number = op.instruction->location.line}, op).value_or("")));
 }
 
 std::string Scene::list(Line around) const {
-  const exec::Op& here = shown(*path().op, *path().frame->routine);
+  const engine::Op& here = shown(*path().op, *path().frame->routine);
   std::vector<std::string> lines;
   for (Line line{around.file, std::max(around.number, kLinesAround + 1) - kLinesAround, around.is_source};
        line.number < around.number + kLinesAround; ++line.number) {
@@ -168,10 +168,10 @@ std::string Scene::list(Line around) const {
 }
 
 std::string Scene::disassemble() const {
-  const exec::Path here = path();
+  const engine::Path here = path();
   const uint32_t pc = pc_of(*here.op);
   std::vector<std::string> lines;
-  for (const exec::Op& op : here.frame->routine->ops) {
+  for (const engine::Op& op : here.frame->routine->ops) {
     if (!op.instruction->implicit && pc_of(op) + kLinesAround >= pc && pc_of(op) <= pc + (2 * kLinesAround))
       lines.push_back(text("{} {}", pc_of(op) == pc ? "=>" : "  ", show_instruction(op)));
   }
@@ -180,7 +180,7 @@ std::string Scene::disassemble() const {
 
 std::string Scene::backtrace() const {
   std::vector<std::string> lines;
-  for (exec::Path at = path(); at.frame; at = {at.frame->call, at.frame->caller})
+  for (engine::Path at = path(); at.frame; at = {at.frame->call, at.frame->caller})
     lines.push_back(
         text("#{}  {} at {}", lines.size(), demangle(at.frame->routine->function->name), place_of(*at.op)));
   return join(lines, "\n");
@@ -189,16 +189,16 @@ std::string Scene::backtrace() const {
 std::string Scene::list_warps() const {
   std::string table =
       text("block {}\n  warp  mask        pc     where and what", describe(warp_->block().index()));
-  for (exec::Warp& warp : warp_->block().warps()) {
+  for (engine::Warp& warp : warp_->block().warps()) {
     const auto add = [&](LaneMask lanes, const std::string& rest) {
       const bool is_focus = &warp == warp_ && (lanes >> lane_ & 1) != 0;
       table += text("\n{} {:<4}  {:#010x}  {}", is_focus ? '*' : ' ', warp.index(), lanes, rest);
     };
-    const std::vector<exec::Path> paths = paths_of(warp);
-    for (const exec::Path& path : paths) {
+    const std::vector<engine::Path> paths = paths_of(warp);
+    for (const engine::Path& path : paths) {
       std::string state = paths.size() > 1 ? "diverged, waits for its turn" : "ready";
       if (is_interrupted(warp) && path.op == next_ && path.lanes == warp.active()) state = "running";
-      if (path.state != exec::Path::State::Ready) state = "waits " + exec::describe_wait(warp, path);
+      if (path.state != engine::Path::State::Ready) state = "waits " + engine::describe_wait(warp, path);
       add(path.lanes,
           text("{:<5}  {}: {}", pc_of(*path.op), place_of(shown(*path.op, *path.frame->routine)), state));
     }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "sim/semantics/arithmetic/conversion.h"
 #include "sim/engine/interpreter/memory/spaces.h"
+#include "sim/semantics/arithmetic/conversion.h"
 #include "support/text.h"
 
 namespace softwarp::debug {
@@ -23,7 +23,7 @@ int64_t integer_of(uint64_t bits, Type type) {
 double real_of(uint64_t bits, Type type) {
   if (width_of(type) == 64) return std::bit_cast<double>(bits);
   if (width_of(type) == 16)
-    bits = exec::convert_bits({ir::Opcode::Cvt, Type::F32, type == Type::BF16 ? type : Type::F16}, bits);
+    bits = semantics::convert_bits({ir::Opcode::Cvt, Type::F32, type == Type::BF16 ? type : Type::F16}, bits);
   return std::bit_cast<float>(static_cast<uint32_t>(bits));
 }
 
@@ -64,9 +64,9 @@ double Value::real(unsigned lane) const {
 std::optional<uint64_t> Viewpoint::read(unsigned in_lane, uint64_t address, Type type) const {
   const unsigned size = ir::size_of(type);
   const std::byte* host = ir::space_of(address) == ir::Space::Local
-                              ? exec::Window{warp.stack().local_memory(in_lane), frame.local_end}.find(
+                              ? engine::Window{warp.stack().local_memory(in_lane), frame.local_end}.find(
                                     address % ir::kWindowSize, size)
-                              : exec::GenericSpace<false>::find(warp, address, size, in_lane);
+                              : engine::GenericSpace<false>::find(warp, address, size, in_lane);
   if (!host) return std::nullopt;
   uint64_t bits = 0;
   std::memcpy(&bits, host, size);

@@ -6,12 +6,12 @@
 namespace softwarp::debug {
 
 struct Value {
-  std::array<uint64_t, exec::kLanes> bits{};
+  std::array<uint64_t, engine::kLanes> bits{};
   ir::Type type = ir::Type::S64;
-  LaneMask valid = exec::kAllLanes;
+  LaneMask valid = engine::kAllLanes;
   ir::Type pointee = ir::Type::None;  // if it is a pointer; its bits are then a generic address
   // If it was read from memory, where from, and how many elements are wanted.
-  std::optional<std::array<uint64_t, exec::kLanes>> addresses = {};
+  std::optional<std::array<uint64_t, engine::kLanes>> addresses = {};
   uint64_t count = 1;
 
   static Value uniform(uint64_t bits, ir::Type type, ir::Type pointee = ir::Type::None);
@@ -21,8 +21,8 @@ struct Value {
 
 // The thread whose registers and memory a name means.
 struct Viewpoint {
-  const exec::Warp& warp;
-  const exec::Frame& frame;
+  const engine::Warp& warp;
+  const engine::Frame& frame;
   LaneMask lanes;  // those on its path
   unsigned lane;
 

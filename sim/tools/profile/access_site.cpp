@@ -3,23 +3,22 @@
 #include <utility>
 
 #include "support/bits.h"
-#include "support/host/clones.h"
+#include "support/host/simd.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-using exec::LaneMask;
-using ir::Opcode;
+using engine::LaneMask;
 using ir::Space;
 
-Access access_of(const exec::Op& op) {
+RequestKind access_of(const engine::Op& op) {
   const ir::Instruction& instruction = *op.instruction;
-  if (instruction.opcode == Opcode::Load) return Access::Load;
-  if (instruction.opcode == Opcode::Store) return Access::Store;
+  if (ir::is_load(instruction.opcode)) return RequestKind::Load;
+  if (ir::is_store(instruction.opcode)) return RequestKind::Store;
   const bool swaps = instruction.has(ir::Modifier::Cas, ir::Modifier::Exch);
   const bool is_read = std::any_of(op.all_slots, op.all_slots + instruction.dests.size(),
-                                   [](exec::Slot slot) { return slot != exec::RegisterLayout::kSink; });
-  return swaps || is_read ? Access::Atomic : Access::Reduction;
+                                   [](engine::Slot slot) { return slot != engine::RegisterLayout::kSink; });
+  return swaps || is_read ? RequestKind::Atomic : RequestKind::Reduction;
 }
 
 Memory memory_of(Space space) {
@@ -34,13 +33,13 @@ Memory memory_of(Space space) {
 
 SOFTWARP_ALSO_FOR_AVX2 bool is_moved_by(const uint64_t* row, const uint64_t* last, uint64_t shift) {
   uint64_t differences = 0;
-  for (unsigned lane = 0; lane < exec::kLanes; ++lane) differences |= row[lane] - last[lane] - shift;
+  for (unsigned lane = 0; lane < engine::kLanes; ++lane) differences |= row[lane] - last[lane] - shift;
   return differences == 0;
 }
 
 }  // namespace
 
-AccessSite::AccessSite(const exec::Launch& launch, const exec::Op& op)
+AccessSite::AccessSite(const engine::Launch& launch, const engine::Op& op)
     : launch_(launch),
       op_(op),
       address_slot_(op.all_slots[op.instruction->dests.size()]),
@@ -49,10 +48,10 @@ AccessSite::AccessSite(const exec::Launch& launch, const exec::Op& op)
       sector_bits_(std::countr_zero<uint64_t>(launch.device->sector_bytes)),
       chunk_bits_(std::countr_zero<uint64_t>(launch.device->channel_bytes / launch.device->sector_bytes)) {
   pattern_.access.size = ir::size_of(op.instruction->type) * op.instruction->vector;
-  pattern_.access.kind = static_cast<device::WarpAccess::Kind>(std::min(access_, Access::Atomic));
+  pattern_.access.kind = static_cast<device::WarpAccess::Kind>(std::min(access_, RequestKind::Atomic));
 }
 
-void AccessSite::count(const exec::Warp& warp, LaneMask lanes, bool is_opening,
+void AccessSite::count(const engine::Warp& warp, LaneMask lanes, bool is_opening,
                        std::vector<uint64_t>& sectors_by_channel) {
   const Request request{warp, is_opening, sectors_by_channel};
   if (!has_wide_addresses_) {
@@ -78,9 +77,9 @@ bool AccessSite::repeats(const Address* row, LaneMask lanes, Address shift) {
   if (lanes != pattern_.access.lanes) return false;
   const auto* last = last_row<Address>();
   Address differences = 0;
-  if (lanes == exec::kAllLanes) {
+  if (lanes == engine::kAllLanes) {
     if constexpr (sizeof(Address) == 8) return is_moved_by(row, last, shift);
-    for (unsigned lane = 0; lane < exec::kLanes; ++lane) differences |= row[lane] - last[lane] - shift;
+    for (unsigned lane = 0; lane < engine::kLanes; ++lane) differences |= row[lane] - last[lane] - shift;
   } else {
     for (const unsigned lane : SetBits(lanes)) differences |= row[lane] - last[lane] - shift;
   }
@@ -98,8 +97,8 @@ void AccessSite::count(const Request& request, const Address* row, LaneMask lane
   const bool keeps_cost = memory == Memory::Global || shift % device::kBankBytes == 0;
   if (memory != pattern_.memory || !keeps_cost ||
       !repeats<Address>(row, lanes, row[first] - last_row<Address>()[first])) {
-    std::copy_n(row, exec::kLanes, last_row<Address>());
-    for (unsigned lane = 0; lane < exec::kLanes; ++lane)
+    std::copy_n(row, engine::kLanes, last_row<Address>());
+    for (unsigned lane = 0; lane < engine::kLanes; ++lane)
       pattern_.access.addresses[lane] = static_cast<Address>(row[lane] + op_.offset);
     pattern_.access.lanes = lanes;
     pattern_.memory = memory;
@@ -190,4 +189,4 @@ void AccessSite::report(InstructionCounts& counts) const {
   }
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

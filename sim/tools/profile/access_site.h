@@ -6,16 +6,16 @@
 #include "sim/engine/grid/block.h"
 #include "sim/tools/profile/counts.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 // Most instructions keep one pattern and only move it about, so the last pattern's analysis is kept.
 class AccessSite {
  public:
-  AccessSite(const exec::Launch& launch, const exec::Op& op);
+  AccessSite(const engine::Launch& launch, const engine::Op& op);
 
   // `lanes` are those that take part, never none. `is_opening` marks the first request of a warp that is
   // resident from the start.
-  void count(const exec::Warp& warp, exec::LaneMask lanes, bool is_opening,
+  void count(const engine::Warp& warp, engine::LaneMask lanes, bool is_opening,
              std::vector<uint64_t>& sectors_by_channel);
   void absorb(const AccessSite& other);
   void report(InstructionCounts& counts) const;
@@ -26,33 +26,33 @@ class AccessSite {
     uint64_t sectors = 0, first = ~uint64_t{0}, last = 0;
   };
   struct Request {
-    const exec::Warp& warp;
+    const engine::Warp& warp;
     bool is_opening;
     std::vector<uint64_t>& sectors_by_channel;
   };
 
   template <class Address>
-  void count(const Request& request, const Address* row, exec::LaneMask lanes);
+  void count(const Request& request, const Address* row, engine::LaneMask lanes);
   template <class Address>
-  bool repeats(const Address* row, exec::LaneMask lanes, Address shift);
+  bool repeats(const Address* row, engine::LaneMask lanes, Address shift);
   template <class Address>
   Address* last_row() {
-    return std::get<std::array<Address, exec::kLanes>>(last_rows_).data();
+    return std::get<std::array<Address, engine::kLanes>>(last_rows_).data();
   }
   void analyze();
   unsigned count_sectors(const Request& request, uint64_t shift);
   void consider(const Example& candidate, uint64_t shift);
 
-  const exec::Launch& launch_;
-  const exec::Op& op_;
-  exec::Slot address_slot_;
+  const engine::Launch& launch_;
+  const engine::Op& op_;
+  engine::Slot address_slot_;
   bool has_wide_addresses_;
-  Access access_;
+  RequestKind access_;
   unsigned sector_bits_, chunk_bits_;
 
   // The last pattern that was analysed. The register's row is kept as it was, which is quicker to compare.
   Example pattern_;
-  std::tuple<std::array<uint32_t, exec::kLanes>, std::array<uint64_t, exec::kLanes>> last_rows_;
+  std::tuple<std::array<uint32_t, engine::kLanes>, std::array<uint64_t, engine::kLanes>> last_rows_;
   unsigned pattern_bytes_ = 0;
   device::Footprint footprint_;
 
@@ -61,4 +61,4 @@ class AccessSite {
   std::vector<ChannelLoad> opening_;
 };
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

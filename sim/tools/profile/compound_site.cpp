@@ -1,11 +1,11 @@
 #include "sim/tools/profile/compound_site.h"
 
-#include "sim/engine/grid/block.h"
 #include "sim/engine/events/traffic.h"
+#include "sim/engine/grid/block.h"
 #include "sim/ir/operands/bulk.h"
 #include "support/bits.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
 void keep_worse(std::optional<Example>& worst, const Example& candidate) {
@@ -14,12 +14,12 @@ void keep_worse(std::optional<Example>& worst, const Example& candidate) {
 
 }  // namespace
 
-void CompoundSite::count(const exec::Warp& warp, exec::LaneMask lanes,
+void CompoundSite::count(const engine::Warp& warp, engine::LaneMask lanes,
                          std::vector<uint64_t>& sectors_by_channel) {
   const device::Profile& device = *launch_.device;
   const ir::Opcode opcode = op_.instruction->opcode;
   for_each_access(warp, op_, lanes, [&](ir::Space space, const device::WarpAccess& access) {
-    const auto kind = static_cast<Access>(access.kind);
+    const auto kind = static_cast<RequestKind>(access.kind);
     Traffic traffic{.requests = 1, .bytes = uint64_t{access.size} * std::popcount(access.lanes)};
     Example example{access, Memory::Shared, {}, warp.block().number(), warp.index()};
     if (space == ir::Space::Shared) {
@@ -36,7 +36,7 @@ void CompoundSite::count(const exec::Warp& warp, exec::LaneMask lanes,
     if (opcode == ir::Opcode::Wgmma) {
       counts_.wgmma_traffic += traffic;
     } else if (ir::is_bulk_copy(opcode)) {
-      counts_.bulk_traffic[example.memory][std::min(kind, Access::Store)] += traffic;
+      counts_.bulk_traffic[example.memory][std::min(kind, RequestKind::Store)] += traffic;
     } else {
       counts_.traffic[example.memory][kind] += traffic;
       keep_worse(worst_, example);
@@ -66,4 +66,4 @@ void CompoundSite::report(InstructionCounts& counts) const {
   if (worst_) keep_worse(counts.example, *worst_);
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

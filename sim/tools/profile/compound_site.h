@@ -5,13 +5,13 @@
 #include "sim/engine/warp/warp.h"
 #include "sim/tools/profile/counts.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 class CompoundSite {
  public:
-  CompoundSite(const exec::Launch& launch, const exec::Op& op) : launch_(launch), op_(op) {}
+  CompoundSite(const engine::Launch& launch, const engine::Op& op) : launch_(launch), op_(op) {}
 
-  void count(const exec::Warp& warp, exec::LaneMask lanes, std::vector<uint64_t>& sectors_by_channel);
+  void count(const engine::Warp& warp, engine::LaneMask lanes, std::vector<uint64_t>& sectors_by_channel);
   // Adds to what other threads' sites have reported.
   void report(InstructionCounts& counts) const;
 
@@ -19,10 +19,10 @@ class CompoundSite {
   unsigned count_sectors(const device::WarpAccess& access, const device::Footprint& footprint,
                          std::vector<uint64_t>& sectors_by_channel) const;
 
-  const exec::Launch& launch_;
-  const exec::Op& op_;
+  const engine::Launch& launch_;
+  const engine::Op& op_;
   Counts counts_;
   std::optional<Example> worst_;
 };
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -6,10 +6,10 @@
 #include "sim/timing/costing/folding.h"
 #include "support/bits.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-using exec::LaneMask;
+using engine::LaneMask;
 using ir::Opcode;
 using ir::Type;
 
@@ -21,32 +21,33 @@ Counts::Precision precision_of(Type type) {
 Family family_of(const ir::Instruction& instruction) {
   constexpr std::array kByPrecision = {Family::Fp16, Family::Fp32, Family::Fp64};
   const Opcode opcode = instruction.opcode;
-  if (opcode >= Opcode::Tex && opcode <= Opcode::Suq) return Family::Texture;
-  if (opcode >= Opcode::Mov && opcode <= Opcode::ReadSpecial) return Family::Move;
+  if (has(opcode, ir::Trait::Texture)) return Family::Texture;
+  if (has(opcode, ir::Trait::Move)) return Family::Move;
   if (opcode == Opcode::Setp && ir::is_float(instruction.type))
     return kByPrecision[precision_of(instruction.type)];
-  switch (ir::info(opcode).unit) {
+  switch (ir::unit_of(opcode)) {
     case ir::Unit::Integer: return Family::Integer;
     case ir::Unit::Float: return kByPrecision[precision_of(instruction.type)];
     case ir::Unit::Special: return Family::Special;
     case ir::Unit::Convert: return Family::Conversion;
     case ir::Unit::Tensor: return Family::Tensor;
     case ir::Unit::Memory:
-      if (opcode == Opcode::Fence) return Family::Sync;
+      if (has(opcode, ir::Trait::Fence)) return Family::Sync;
       return instruction.space == ir::Space::KernelParam || instruction.space == ir::Space::CallParam
                  ? Family::Move
                  : Family::Memory;
     case ir::Unit::Sync: return Family::Sync;
-    default: return Family::Control;
+    case ir::Unit::Control: break;
   }
+  return Family::Control;
 }
 
 void count_arithmetic(const ir::Instruction& instruction, Counts& counts) {
   const Opcode opcode = instruction.opcode;
-  if (ir::info(opcode).unit == ir::Unit::Tensor) {
+  if (ir::unit_of(opcode) == ir::Unit::Tensor) {
     const ir::MatrixForm& form = instruction.matrix;
     (ir::is_float(form.a) ? counts.tensor_flop : counts.tensor_integer_operations) =
-        2 * form.multiply_adds() * (counts.enabled_thread_instructions / exec::kLanes);
+        2 * form.multiply_adds() * (counts.enabled_thread_instructions / engine::kLanes);
   }
   if (opcode != Opcode::FAdd && opcode != Opcode::FSub && opcode != Opcode::FMul && opcode != Opcode::Fma)
     return;
@@ -59,7 +60,7 @@ void count_arithmetic(const ir::Instruction& instruction, Counts& counts) {
       counts.enabled_thread_instructions * (is_packed ? 2 : 1) * (opcode == Opcode::Fma ? 2 : 1);
 }
 
-bool diverges(const exec::Warp& warp, const exec::Op& op, LaneMask active, LaneMask enabled) {
+bool diverges(const engine::Warp& warp, const engine::Op& op, LaneMask active, LaneMask enabled) {
   if (enabled != active) return enabled != 0;
   if (op.instruction->opcode == Opcode::Branch) return false;
   const std::vector<ir::Operand>& sources = op.instruction->sources;
@@ -75,7 +76,7 @@ bool diverges(const exec::Warp& warp, const exec::Op& op, LaneMask active, LaneM
 
 }  // namespace
 
-class Counter::Counting final : public exec::Observer {
+class Counter::Counting final : public engine::Observer {
  public:
   explicit Counting(Counter& counter) : counter_(counter), roles_(counter.roles_.data()) { on_resume(); }
 
@@ -85,13 +86,13 @@ class Counter::Counting final : public exec::Observer {
     entries_ = tally_->entries.data();
   }
 
-  void on_instruction(const exec::Warp& warp, const exec::Op& op, LaneMask active) override {
+  void on_instruction(const engine::Warp& warp, const engine::Op& op, LaneMask active) override {
     Entry& entry = entries_[op.number];
     LaneMask enabled = active;
-    if (active == exec::kAllLanes && op.run == op.unguarded) [[likely]] {
+    if (active == engine::kAllLanes && op.run == op.unguarded) [[likely]] {
       ++entry.whole;
     } else {
-      enabled = exec::guarded_lanes(warp, op, active);
+      enabled = engine::guarded_lanes(warp, op, active);
       ++entry.others;
       entry.active_lanes += lanes_in(active);
       entry.enabled_lanes += lanes_in(enabled);
@@ -102,11 +103,11 @@ class Counter::Counting final : public exec::Observer {
 
  private:
   static unsigned lanes_in(LaneMask lanes) {
-    return lanes == exec::kAllLanes ? exec::kLanes : std::popcount(lanes);
+    return lanes == engine::kAllLanes ? engine::kLanes : std::popcount(lanes);
   }
 
-  [[gnu::noinline]] void count_more(const exec::Warp& warp, const exec::Op& op, int32_t role, LaneMask active,
-                                    LaneMask enabled) {
+  [[gnu::noinline]] void count_more(const engine::Warp& warp, const engine::Op& op, int32_t role,
+                                    LaneMask active, LaneMask enabled) {
     Entry& entry = entries_[op.number];
     if (role == kBranch) {
       entry.divergences += diverges(warp, op, active, enabled) ? 1 : 0;
@@ -122,8 +123,8 @@ class Counter::Counting final : public exec::Observer {
                       tally_->sectors_by_channel);
   }
 
-  bool is_opening(const exec::Warp& warp, int32_t access) {
-    exec::Block& block = warp.block();
+  bool is_opening(const engine::Warp& warp, int32_t access) {
+    engine::Block& block = warp.block();
     if (block.number() >= counter_.opening_blocks_) return false;
     if (std::exchange(block_, block.number()) != block.number())
       has_begun_.assign(block.warps().size() * counter_.accesses_, false);
@@ -142,27 +143,27 @@ class Counter::Counting final : public exec::Observer {
   std::vector<bool> has_begun_;  // in that block, by warp and access
 };
 
-Counter::Counter(const exec::Launch& launch)
+Counter::Counter(const engine::Launch& launch)
     : launch_(launch), opening_blocks_(launch.blocks_per_sm() * launch.device->sms) {
-  for (const exec::Routine& routine : launch.program->routines()) {
-    for (const exec::Op& op : routine.ops) {
+  for (const engine::Routine& routine : launch.program->routines()) {
+    for (const engine::Op& op : routine.ops) {
       const Opcode opcode = op.instruction->opcode;
       int32_t other = opcode == Opcode::Branch || opcode == Opcode::BranchIndexed ? kBranch : kPlain;
-      if (exec::has_compound_access(*op.instruction)) other = kCompound;
+      if (ir::is_compound_access(op.instruction->opcode)) other = kCompound;
       ops_.push_back(&op);
       roles_.push_back(timing::reaches_memory(*op.instruction) ? accesses_++ : other);
     }
   }
 }
 
-std::unique_ptr<exec::Observer> Counter::make_observer() { return std::make_unique<Counting>(*this); }
+std::unique_ptr<engine::Observer> Counter::make_observer() { return std::make_unique<Counting>(*this); }
 
 Counter::Tally& Counter::tally_of_this_thread() {
   const std::scoped_lock lock(mutex_);
   Tally& tally = tallies_[std::this_thread::get_id()];
   tally.entries.resize(ops_.size());
   tally.sectors_by_channel.reserve(launch_.device->memory_channels +
-                                   exec::kCacheLine);  // away from other threads'
+                                   engine::kCacheLine);  // away from other threads'
   tally.sectors_by_channel.resize(launch_.device->memory_channels);
   return tally;
 }
@@ -186,8 +187,8 @@ LaunchCounts Counter::finish() {
     for (const Tally& tally : tallies_ | std::views::values) {
       const Entry& entry = tally.entries[number];
       counts.warp_instructions += entry.whole + entry.others;
-      counts.thread_instructions += (entry.whole * exec::kLanes) + entry.active_lanes;
-      counts.enabled_thread_instructions += (entry.whole * exec::kLanes) + entry.enabled_lanes;
+      counts.thread_instructions += (entry.whole * engine::kLanes) + entry.active_lanes;
+      counts.enabled_thread_instructions += (entry.whole * engine::kLanes) + entry.enabled_lanes;
       counts.divergent_branches += entry.divergences;
       if (entry.compound_site) entry.compound_site->report(own);
       if (site && entry.site) site->absorb(*entry.site);
@@ -202,4 +203,4 @@ LaunchCounts Counter::finish() {
   return result;
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

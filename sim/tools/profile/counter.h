@@ -9,13 +9,13 @@
 #include "sim/tools/profile/access_site.h"
 #include "sim/tools/profile/compound_site.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
-class Counter final : public exec::Tool {
+class Counter final : public engine::Tool {
  public:
-  explicit Counter(const exec::Launch& launch);
+  explicit Counter(const engine::Launch& launch);
 
-  std::unique_ptr<exec::Observer> make_observer() override;
+  std::unique_ptr<engine::Observer> make_observer() override;
   // Once the launch is over.
   LaunchCounts finish();
 
@@ -30,7 +30,7 @@ class Counter final : public exec::Tool {
     std::unique_ptr<CompoundSite> compound_site;
   };
   // Each host thread has its own, so that counting needs no lock.
-  struct alignas(exec::kCacheLine) Tally {
+  struct alignas(engine::kCacheLine) Tally {
     std::vector<Entry> entries;  // by Op::number
     std::vector<uint64_t> sectors_by_channel;
   };
@@ -39,8 +39,8 @@ class Counter final : public exec::Tool {
 
   Tally& tally_of_this_thread();
 
-  const exec::Launch& launch_;
-  std::vector<const exec::Op*> ops_;
+  const engine::Launch& launch_;
+  std::vector<const engine::Op*> ops_;
   std::vector<int32_t> roles_;
   int32_t accesses_ = 0;
   uint64_t opening_blocks_;
@@ -48,4 +48,4 @@ class Counter final : public exec::Tool {
   std::map<std::thread::id, Tally> tallies_;
 };
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -4,7 +4,7 @@
 
 #include "support/numbers.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
 template <class T, size_t kSize>
@@ -52,4 +52,4 @@ double imbalance_of(const std::vector<uint64_t>& by_channel) {
                std::reduce(by_channel.begin(), by_channel.end()));
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -12,7 +12,7 @@
 #include "sim/ir/instruction.h"
 #include "support/table.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 enum class Family : uint8_t {
   Integer,
@@ -32,10 +32,14 @@ constexpr size_t kFamilies = 12;
 
 enum class Memory : uint8_t { Global, Shared, Local, Constant };
 // A reduction is an atomic whose result nobody reads.
-enum class Access : uint8_t { Load, Store, Atomic, Reduction };
+enum class RequestKind : uint8_t { Load, Store, Atomic, Reduction };
+constexpr bool is_atomic(RequestKind access) {
+  return access == RequestKind::Atomic || access == RequestKind::Reduction;
+}
 
 constexpr std::array kMemories = {Memory::Global, Memory::Shared, Memory::Local, Memory::Constant};
-constexpr std::array kAccesses = {Access::Load, Access::Store, Access::Atomic, Access::Reduction};
+constexpr std::array kAccesses = {RequestKind::Load, RequestKind::Store, RequestKind::Atomic,
+                                  RequestKind::Reduction};
 
 struct Traffic {
   uint64_t requests = 0;
@@ -58,10 +62,10 @@ struct Counts {
   std::array<uint64_t, 3> flop{};                       // by precision
   uint64_t tensor_flop = 0, tensor_integer_operations = 0;
   uint64_t branches = 0, divergent_branches = 0;
-  Table<Memory, Table<Access, Traffic, 4>, 4> traffic{};
+  Table<Memory, Table<RequestKind, Traffic, 4>, 4> traffic{};
   // These two go around the load/store unit. A reduction counts as a store.
   Traffic wgmma_traffic;
-  Table<Memory, Table<Access, Traffic, 2>, 2> bulk_traffic{};
+  Table<Memory, Table<RequestKind, Traffic, 2>, 2> bulk_traffic{};
 
   Counts& operator+=(const Counts& other);
 };
@@ -99,4 +103,4 @@ struct LaunchCounts {
 // The busiest channel's load over the mean; 0 without any.
 double imbalance_of(const std::vector<uint64_t>& by_channel);
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -8,13 +8,10 @@
 #include "support/numbers.h"
 #include "support/text.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-using report::Finding;
-using report::Place;
-
-constexpr Table<Access, std::string_view, 4> kVerbs = {{"reads", "writes", "updates", "updates"}};
+constexpr Table<RequestKind, std::string_view, 4> kVerbs = {{"reads", "writes", "updates", "updates"}};
 
 std::string per_request(uint64_t count, const Traffic& traffic) {
   return text("{:.3g}", ratio(count, traffic.requests));
@@ -59,12 +56,12 @@ std::string matrix_remedy(Memory memory) {
 }
 
 // Whether one instruction's traffic is worth a finding. A sector too many, as from misalignment, is not.
-bool is_wasteful(Memory memory, Access access, const Traffic& traffic) {
+bool is_wasteful(Memory memory, RequestKind access, const Traffic& traffic) {
   if (traffic.requests == 0) return false;
   const uint64_t excess = traffic.steps - traffic.ideal_steps;
   switch (memory) {
     case Memory::Global:
-      if (access >= Access::Atomic) return traffic.bytes >= 4 * traffic.distinct_bytes;
+      if (is_atomic(access)) return traffic.bytes >= 4 * traffic.distinct_bytes;
       return excess >= 2 * traffic.requests && 2 * excess >= traffic.ideal_steps;
     case Memory::Local: return true;
     default: return 2 * excess >= traffic.ideal_steps;
@@ -101,12 +98,12 @@ class Finder {
       device::WarpAccess example;
       bool moves_matrices;
     };
-    std::map<std::tuple<Place, Memory, Access>, Group> groups;
+    std::map<std::tuple<SourcePosition, Memory, RequestKind>, Group> groups;
     for (const InstructionCounts& each : counts_.instructions) {
       if (!each.example) continue;
       const auto& example = *each.example;
       for (const Memory memory : kMemories) {
-        for (const Access access : kAccesses) {
+        for (const RequestKind access : kAccesses) {
           const Traffic& traffic = each.counts.traffic[memory][access];
           if (!is_wasteful(memory, access, traffic)) continue;
           groups
@@ -121,7 +118,7 @@ class Finder {
       const Traffic& traffic = group.traffic;
       uint64_t lost = traffic.steps - traffic.ideal_steps;
       if (memory == Memory::Local) lost = traffic.requests;
-      if (memory == Memory::Global && access >= Access::Atomic)
+      if (memory == Memory::Global && is_atomic(access))
         lost = (traffic.bytes - traffic.distinct_bytes) / group.example.size;
       // A little local memory is how printf gets its arguments.
       if (memory == Memory::Local && static_cast<double>(lost) < instructions() / 100) continue;
@@ -132,12 +129,12 @@ class Finder {
     }
   }
 
-  Finding describe(Memory memory, Access access, const Traffic& traffic,
+  Finding describe(Memory memory, RequestKind access, const Traffic& traffic,
                    const device::WarpAccess& example) const {
     const std::string_view verb = kVerbs[access];
     const std::string steps = per_request(traffic.steps, traffic);
     const std::string ideal = per_request(traffic.ideal_steps, traffic);
-    const bool is_atomic = access >= Access::Atomic;
+    const bool is_atomic = profiler::is_atomic(access);
     if (memory == Memory::Global && is_atomic) {
       return {"atomic-contention",
               text("has {:.3g} threads of a warp update each global address in turn",
@@ -179,7 +176,7 @@ class Finder {
         ratio(facts_.resources.threads, divide_up(facts_.resources.threads, device_.warp_size));
     const double active = ratio(total.thread_instructions, total.warp_instructions);
     if (active > 0.85 * possible) return;
-    std::map<Place, Counts> lines;
+    std::map<SourcePosition, Counts> lines;
     for (const InstructionCounts& each : counts_.instructions) {
       if (each.counts.divergent_branches != 0) lines[place_of(kernel_, *each.instruction)] += each.counts;
     }
@@ -215,7 +212,7 @@ class Finder {
 
   void find_camping() {
     constexpr uint64_t kFewSectors = 256;
-    std::map<Place, double> shares;
+    std::map<SourcePosition, double> shares;
     for (const InstructionCounts& each : counts_.instructions) {
       if (each.opening_sectors.empty() || std::ranges::max(each.opening_sectors) < kFewSectors) continue;
       const double imbalance = imbalance_of(each.opening_sectors);
@@ -275,10 +272,10 @@ class Finder {
 
 }  // namespace
 
-Place place_of(const ir::Kernel& kernel, const ir::Instruction& instruction) {
+SourcePosition place_of(const ir::Kernel& kernel, const ir::Instruction& instruction) {
   const ir::SourceLocation& location = instruction.location;
-  return location.source_line == 0 ? Place{"", location.line}
-                                   : Place{kernel.files[location.source_file], location.source_line};
+  return location.source_line == 0 ? SourcePosition{"", location.line}
+                                   : SourcePosition{kernel.files[location.source_file], location.source_line};
 }
 
 std::vector<Finding> find_problems(const ir::Kernel& kernel, const LaunchCounts& counts,
@@ -286,4 +283,4 @@ std::vector<Finding> find_problems(const ir::Kernel& kernel, const LaunchCounts&
   return Finder(kernel, counts, facts, device).run();
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -4,13 +4,13 @@
 #include "sim/ir/kernel.h"
 #include "sim/tools/profile/metrics.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 // The most costly first.
-std::vector<report::Finding> find_problems(const ir::Kernel& kernel, const LaunchCounts& counts,
-                                           const LaunchFacts& facts, const device::Profile& device);
+std::vector<Finding> find_problems(const ir::Kernel& kernel, const LaunchCounts& counts,
+                                   const LaunchFacts& facts, const device::Profile& device);
 
 // The line's file and number, or the PTX's line without line information.
-report::Place place_of(const ir::Kernel& kernel, const ir::Instruction& instruction);
+SourcePosition place_of(const ir::Kernel& kernel, const ir::Instruction& instruction);
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

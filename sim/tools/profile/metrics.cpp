@@ -6,12 +6,10 @@
 #include "support/numbers.h"
 #include "support/text.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-using report::Metrics;
-
-constexpr Table<Access, std::string_view, 4> kAccessNames = {{"ld", "st", "atom", "red"}};
+constexpr Table<RequestKind, std::string_view, 4> kAccessNames = {{"ld", "st", "atom", "red"}};
 
 void add_instructions(Metrics& metrics, const Counts& counts) {
   constexpr std::array<std::string_view, kFamilies> kFamilyNames = {
@@ -49,13 +47,13 @@ void add_arithmetic(Metrics& metrics, const Counts& counts, const device::Profil
   metrics.add("softwarp__integer_op_tensor.sum", counts.tensor_integer_operations);
   metrics.add("softwarp__flop.sum", flop);
   metrics.add("softwarp__flop_per_global_load_byte",
-              ratio(flop, counts.traffic[Memory::Global][Access::Load].bytes +
-                              counts.bulk_traffic[Memory::Global][Access::Load].bytes));
+              ratio(flop, counts.traffic[Memory::Global][RequestKind::Load].bytes +
+                              counts.bulk_traffic[Memory::Global][RequestKind::Load].bytes));
   metrics.add("softwarp__flop_per_global_sector_byte", ratio(flop, sectors * device.sector_bytes));
 }
 
 void add_global(Metrics& metrics, const Counts& counts, const device::Profile& device) {
-  for (const Access access : kAccesses) {
+  for (const RequestKind access : kAccesses) {
     const Traffic& traffic = counts.traffic[Memory::Global][access];
     const std::string_view op = kAccessNames[access];
     metrics.add(text("l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum", op), traffic.requests);
@@ -66,28 +64,28 @@ void add_global(Metrics& metrics, const Counts& counts, const device::Profile& d
                 ratio(traffic.steps, traffic.requests));
     metrics.add(text("softwarp__ideal_sectors_global_op_{}.sum", op), traffic.ideal_steps);
     metrics.add(text("softwarp__thread_bytes_global_op_{}.sum", op), traffic.bytes);
-    if (access > Access::Store) continue;
+    if (is_atomic(access)) continue;
     metrics.add(text("smsp__sass_average_data_bytes_per_sector_mem_global_op_{}.pct", op),
                 100 * ratio(traffic.distinct_bytes, traffic.steps * device.sector_bytes));
   }
 }
 
 void add_other_memories(Metrics& metrics, const Counts& counts) {
-  for (const Access access : {Access::Load, Access::Store, Access::Atomic}) {
+  for (const RequestKind access : {RequestKind::Load, RequestKind::Store, RequestKind::Atomic}) {
     Traffic shared = counts.traffic[Memory::Shared][access];
-    if (access == Access::Atomic) shared += counts.traffic[Memory::Shared][Access::Reduction];
+    if (access == RequestKind::Atomic) shared += counts.traffic[Memory::Shared][RequestKind::Reduction];
     const std::string_view op = kAccessNames[access];
     metrics.add(text("smsp__inst_executed_op_shared_{}.sum", op), shared.requests);
     metrics.add(text("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{}.sum", op), shared.steps);
     metrics.add(text("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{}.sum", op),
                 shared.steps - shared.ideal_steps);
   }
-  for (const Access access : {Access::Load, Access::Store}) {
+  for (const RequestKind access : {RequestKind::Load, RequestKind::Store}) {
     const Traffic& local = counts.traffic[Memory::Local][access];
     metrics.add(text("l1tex__t_requests_pipe_lsu_mem_local_op_{}.sum", kAccessNames[access]), local.requests);
     metrics.add(text("l1tex__t_sectors_pipe_lsu_mem_local_op_{}.sum", kAccessNames[access]), local.steps);
   }
-  for (const Access access : {Access::Load, Access::Store}) {
+  for (const RequestKind access : {RequestKind::Load, RequestKind::Store}) {
     metrics.add(text("softwarp__bulk_bytes_global_op_{}.sum", kAccessNames[access]),
                 counts.bulk_traffic[Memory::Global][access].bytes);
     metrics.add(text("softwarp__bulk_bytes_shared_op_{}.sum", kAccessNames[access]),
@@ -95,8 +93,9 @@ void add_other_memories(Metrics& metrics, const Counts& counts) {
   }
   metrics.add("softwarp__wgmma_bytes_shared.sum", counts.wgmma_traffic.bytes);
   metrics.add("softwarp__wgmma_wavefronts_shared.sum", counts.wgmma_traffic.steps);
-  metrics.add("softwarp__constant_requests.sum", counts.traffic[Memory::Constant][Access::Load].requests);
-  metrics.add("softwarp__constant_addresses.sum", counts.traffic[Memory::Constant][Access::Load].steps);
+  metrics.add("softwarp__constant_requests.sum",
+              counts.traffic[Memory::Constant][RequestKind::Load].requests);
+  metrics.add("softwarp__constant_addresses.sum", counts.traffic[Memory::Constant][RequestKind::Load].steps);
 }
 
 void add_occupancy(Metrics& metrics, const LaunchFacts& facts, const device::Profile& device) {
@@ -154,4 +153,4 @@ std::vector<std::string> metric_names() {
   return names;
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -1,14 +1,14 @@
-// From counts to named metrics. docs/metrics.md defines them.
+// From counts to named metrics. docs/reference/metrics.md defines them.
 #pragma once
 
 #include "sim/device/occupancy.h"
-#include "report/model/profile.h"
 #include "sim/tools/profile/counts.h"
+#include "sim/tools/profile/launch_profile.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 // Those that lines have too.
-report::Metrics metrics_of(const Counts& counts, const device::Profile& device);
+Metrics metrics_of(const Counts& counts, const device::Profile& device);
 
 // What a launch has besides.
 struct LaunchFacts {
@@ -17,9 +17,8 @@ struct LaunchFacts {
   int64_t dynamic_shared_bytes = 0;
   bool registers_are_estimated = false;
 };
-report::Metrics metrics_of(const LaunchCounts& counts, const LaunchFacts& facts,
-                           const device::Profile& device);
+Metrics metrics_of(const LaunchCounts& counts, const LaunchFacts& facts, const device::Profile& device);
 
 std::vector<std::string> metric_names();
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -8,19 +8,19 @@
 #include "support/bits.h"
 #include "support/text.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-std::vector<report::Line> lines_of(const exec::Launch& launch, const LaunchCounts& counts) {
+std::vector<Line> lines_of(const engine::Launch& launch, const LaunchCounts& counts) {
   const ir::Kernel& kernel = launch.kernel();
-  std::map<report::Place, Counts> by_place;
+  std::map<SourcePosition, Counts> by_place;
   for (const InstructionCounts& each : counts.instructions) {
     if (each.instruction->location.source_line != 0)
       by_place[place_of(kernel, *each.instruction)] += each.counts;
   }
-  std::vector<report::Line> lines;
+  std::vector<Line> lines;
   for (const auto& [place, sum] : by_place) {
-    report::Line& line = lines.emplace_back(report::Line{place, metrics_of(sum, *launch.device)});
+    Line& line = lines.emplace_back(Line{place, metrics_of(sum, *launch.device)});
     line.metrics.drop_zeros();
     // An ISA kernel may have come from a string.
     if (const std::string* written = kernel.source_line(place.line); written && kernel.word_addressed)
@@ -29,19 +29,18 @@ std::vector<report::Line> lines_of(const exec::Launch& launch, const LaunchCount
   return lines;
 }
 
-report::Pattern pattern_of(const exec::Launch& launch, const InstructionCounts& counts,
-                           const Example& example) {
+Pattern pattern_of(const engine::Launch& launch, const InstructionCounts& counts, const Example& example) {
   constexpr std::array kAccessNames = {"load", "store", "atomic"};
   const device::WarpAccess& access = example.access;
   const bool is_shared = example.memory == Memory::Shared;
-  report::Pattern pattern{place_of(launch.kernel(), *counts.instruction),
-                          is_shared,
-                          kAccessNames[static_cast<size_t>(access.kind)],
-                          access.size,
-                          example.steps.taken,
-                          example.steps.ideal,
-                          example.block,
-                          example.warp};
+  Pattern pattern{place_of(launch.kernel(), *counts.instruction),
+                  is_shared,
+                  kAccessNames[static_cast<size_t>(access.kind)],
+                  access.size,
+                  example.steps.taken,
+                  example.steps.ideal,
+                  example.block,
+                  example.warp};
   uint64_t origin = ~uint64_t{0};
   for (const unsigned lane : SetBits(access.lanes)) origin = std::min(origin, access.addresses[lane]);
   const uint64_t period =
@@ -52,11 +51,11 @@ report::Pattern pattern_of(const exec::Launch& launch, const InstructionCounts& 
 }
 
 // For each of the two memories, the instructions that waste most or else move most: one for each line.
-std::vector<report::Pattern> patterns_of(const exec::Launch& launch, const LaunchCounts& counts) {
+std::vector<Pattern> patterns_of(const engine::Launch& launch, const LaunchCounts& counts) {
   constexpr size_t kMostPerMemory = 3;
-  std::vector<report::Pattern> patterns;
+  std::vector<Pattern> patterns;
   for (const Memory memory : {Memory::Global, Memory::Shared}) {
-    std::multimap<std::pair<uint64_t, uint64_t>, report::Pattern, std::greater<>> ranked;
+    std::multimap<std::pair<uint64_t, uint64_t>, Pattern, std::greater<>> ranked;
     for (const InstructionCounts& each : counts.instructions) {
       if (!each.example || each.example->memory != memory) continue;
       const auto& example = *each.example;
@@ -64,7 +63,7 @@ std::vector<report::Pattern> patterns_of(const exec::Launch& launch, const Launc
       for (const Traffic& traffic : each.counts.traffic[memory]) sum += traffic;
       ranked.emplace(std::pair(sum.steps - sum.ideal_steps, sum.steps), pattern_of(launch, each, example));
     }
-    std::set<std::pair<report::Place, std::string>> shown;
+    std::set<std::pair<SourcePosition, std::string>> shown;
     for (auto& [rank, pattern] : ranked) {
       if (shown.size() < kMostPerMemory && shown.emplace(pattern.place, pattern.access).second)
         patterns.push_back(std::move(pattern));
@@ -73,20 +72,20 @@ std::vector<report::Pattern> patterns_of(const exec::Launch& launch, const Launc
   return patterns;
 }
 
-void scale_counts(report::LaunchProfile& profile, double factor) {
+void scale_counts(LaunchProfile& profile, double factor) {
   profile.metrics.scale_sums(factor);
-  for (report::Line& line : profile.lines) line.metrics.scale_sums(factor);
+  for (Line& line : profile.lines) line.metrics.scale_sums(factor);
   for (const auto& [name, value] : profile.metrics) {
     if (!name.starts_with("launch__")) profile.extrapolated.push_back(name);
   }
 }
 
-const char* register_source_of(const exec::Launch& launch, int64_t compiled_registers) {
+const char* register_source_of(const engine::Launch& launch, int64_t compiled_registers) {
   if (launch.registers_per_thread != 0) return "cubin";
   return compiled_registers != 0 ? "ptxas" : "estimate";
 }
 
-exec::Launch with_registers(exec::Launch launch, int64_t compiled_registers) {
+engine::Launch with_registers(engine::Launch launch, int64_t compiled_registers) {
   int64_t& registers = launch.registers_per_thread;
   if (registers != 0) return launch;
   // The launch was let through, so its blocks have to fit whatever the count says.
@@ -99,12 +98,12 @@ exec::Launch with_registers(exec::Launch launch, int64_t compiled_registers) {
 
 }  // namespace
 
-ProfiledRun::ProfiledRun(const exec::Launch& launch, const Options& options)
+ProfiledRun::ProfiledRun(const engine::Launch& launch, const Options& options)
     : register_source_(register_source_of(launch, options.compiled_registers)),
       launch_(with_registers(launch, options.compiled_registers)),
       counter_(launch_) {
   if (!options.timing) {
-    execution_ = std::make_unique<exec::ParallelGrid>(launch, options.threads, &counter_);
+    execution_ = std::make_unique<engine::ParallelGrid>(launch, options.threads, &counter_);
   } else if (launch.device->is_toy()) {
     execution_ =
         std::make_unique<timing::ToyGrid>(launch, &counter_, options.timeline, options.simulation.max_cycles);
@@ -115,9 +114,9 @@ ProfiledRun::ProfiledRun(const exec::Launch& launch, const Options& options)
   }
 }
 
-report::LaunchProfile ProfiledRun::profile() {
+LaunchProfile ProfiledRun::profile() {
   const device::Profile& device = *launch_.device;
-  report::LaunchProfile profile;
+  LaunchProfile profile;
   profile.kernel = demangle(launch_.kernel().name);
   profile.grid = launch_.grid;
   profile.block = launch_.block;
@@ -145,4 +144,4 @@ report::LaunchProfile ProfiledRun::profile() {
   return profile;
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

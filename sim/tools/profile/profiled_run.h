@@ -1,12 +1,12 @@
 // A launch with its profile: counters, and unless they are not wanted, times.
 #pragma once
 
-#include "report/model/profile.h"
 #include "sim/timing/gpu/simulation.h"
 #include "sim/timing/toy/grid.h"
 #include "sim/tools/profile/counter.h"
+#include "sim/tools/profile/launch_profile.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 class ProfiledRun {
  public:
@@ -19,18 +19,18 @@ class ProfiledRun {
     int64_t compiled_registers = 0;             // by ptxas, for a launch with no count from a cubin
   };
 
-  ProfiledRun(const exec::Launch& launch, const Options& options);
+  ProfiledRun(const engine::Launch& launch, const Options& options);
 
-  exec::Execution& execution() { return *execution_; }
+  engine::Execution& execution() { return *execution_; }
   // Call once, when the execution is over.
-  report::LaunchProfile profile();
+  LaunchProfile profile();
 
  private:
   const char* register_source_;
-  exec::Launch launch_;  // with a count of registers in any case
+  engine::Launch launch_;  // with a count of registers in any case
   Counter counter_;
   std::optional<timing::Gpu> own_gpu_;
-  std::unique_ptr<exec::Execution> execution_;
+  std::unique_ptr<engine::Execution> execution_;
 };
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

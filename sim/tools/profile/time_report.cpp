@@ -6,10 +6,9 @@
 #include "support/numbers.h"
 #include "support/text.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 namespace {
 
-using report::Metrics;
 using timing::kCycle;
 using timing::Stall;
 using timing::Stalls;
@@ -77,7 +76,7 @@ void add_metrics(Metrics& metrics, const Timing& timing, const Stalls& stalls,
   add_stall_cycles(metrics, stalls);
 }
 
-std::string describe_latency(const Stalls& stalls, const std::map<report::Place, Stalls>& by_place) {
+std::string describe_latency(const Stalls& stalls, const std::map<SourcePosition, Stalls>& by_place) {
   constexpr Table<Stall, std::string_view, timing::kStallNames.size()> kCauses = {
       {"", "for their turn", "for the results of arithmetic", "for branches",
        "for shared memory or special functions", "for global memory", "for a busy pipe",
@@ -89,8 +88,8 @@ std::string describe_latency(const Stalls& stalls, const std::map<report::Place,
               100 * ratio(stalls[reason], std::reduce(stalls.begin(), stalls.end())), describe(worst->first));
 }
 
-std::string bottleneck_of(const exec::Launch& launch, const Timing& timing, const Stalls& stalls,
-                          const std::map<report::Place, Stalls>& by_place) {
+std::string bottleneck_of(const engine::Launch& launch, const Timing& timing, const Stalls& stalls,
+                          const std::map<SourcePosition, Stalls>& by_place) {
   constexpr double kSaturated = 0.65;
   const Resource busiest = std::ranges::max(resources_of(timing, *launch.device), {}, &Resource::busy);
   if (2 * timing.overhead >= timing.duration)
@@ -114,18 +113,18 @@ void add_cycles(Metrics& metrics, double cycles, const device::Profile& device) 
   metrics.add("softwarp__thread_inst_per_cycle", ratio(metrics["smsp__thread_inst_executed.sum"], cycles));
 }
 
-void add_timing(report::LaunchProfile& profile, const exec::Launch& launch, const Timing& timing) {
+void add_timing(LaunchProfile& profile, const engine::Launch& launch, const Timing& timing) {
   const device::Profile& device = *launch.device;
   Stalls stalls{};
-  std::map<report::Place, Stalls> by_place;
-  for (const exec::Routine& routine : launch.program->routines()) {
-    for (const exec::Op& op : routine.ops) {
+  std::map<SourcePosition, Stalls> by_place;
+  for (const engine::Routine& routine : launch.program->routines()) {
+    for (const engine::Op& op : routine.ops) {
       if (timing.stalls[op.number] == Stalls{}) continue;
       add_to(stalls, timing.stalls[op.number]);
       add_to(by_place[place_of(launch.kernel(), *op.instruction)], timing.stalls[op.number]);
     }
   }
-  for (report::Line& line : profile.lines) {
+  for (Line& line : profile.lines) {
     if (const auto found = by_place.find(line.place); found != by_place.end())
       add_stall_cycles(line.metrics, found->second);
     line.metrics.drop_zeros();
@@ -154,4 +153,4 @@ std::vector<std::string> timing_metric_names() {
   return names;
 }
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

@@ -1,16 +1,16 @@
 // From the timing model's totals to metrics, and to a sentence on what bounds the launch.
 #pragma once
 
-#include "report/model/profile.h"
 #include "sim/timing/timing.h"
+#include "sim/tools/profile/launch_profile.h"
 
-namespace softwarp::tools {
+namespace softwarp::profiler {
 
 // For a profile that has its counts and lines already.
-void add_timing(report::LaunchProfile& profile, const exec::Launch& launch, const timing::Timing& timing);
+void add_timing(LaunchProfile& profile, const engine::Launch& launch, const timing::Timing& timing);
 // The toy's rules give no more than this.
-void add_cycles(report::Metrics& metrics, double cycles, const device::Profile& device);
+void add_cycles(Metrics& metrics, double cycles, const device::Profile& device);
 
 std::vector<std::string> timing_metric_names();
 
-}  // namespace softwarp::tools
+}  // namespace softwarp::profiler

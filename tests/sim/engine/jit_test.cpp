@@ -17,7 +17,7 @@ namespace softwarp::test {
 namespace {
 
 using testing::HasSubstr;
-using Kind = exec::Fault::Kind;
+using Kind = engine::Fault::Kind;
 namespace fs = std::filesystem;
 
 int64_t setting(const char* name, int64_t otherwise) {
@@ -39,7 +39,7 @@ void fill_inputs(const Machine& machine, uint64_t seed) {
 class Compiled : public testing::Test {
  protected:
   void SetUp() override {
-    if (exec::host_simd_level() == exec::SimdLevel::Portable) GTEST_SKIP() << "this host has no AVX2";
+    if (host_simd_level() == SimdLevel::Portable) GTEST_SKIP() << "this host has no AVX2";
     machine.compiled = true;
   }
 
@@ -64,7 +64,7 @@ TEST_F(Compiled, RandomKernelsGiveTheInterpretersBits) {
   const int64_t first = setting("FIRST_SEED", 0);
   for (int64_t seed = first; seed < first + setting("RANDOM_KERNELS", 100); ++seed) {
     const RandomKernel kernel = random_kernel(seed);
-    machine.simd = seed % 2 == 0 ? exec::host_simd_level() : exec::SimdLevel::Avx2;
+    machine.simd = seed % 2 == 0 ? host_simd_level() : SimdLevel::Avx2;
     std::array<std::string, 2> memories;
     for (const bool compiled : {false, true}) {
       std::memset(machine.memory().data(), 0, Machine::kBytes);

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 // Runs `body` with and without timing and on every vector unit, and compares each thread's %r1.
 void expect_results(const std::string& body, uint32_t threads,
                     const std::function<uint32_t(uint32_t)>& expected) {
-  for (const exec::SimdLevel simd : simd_levels()) {
+  for (const SimdLevel simd : simd_levels()) {
     for (const bool timed : {false, true}) {
       Machine machine;
       machine.simd = simd;
@@ -53,7 +53,7 @@ TEST(Collectives, Shuffles) {
                     [](uint32_t t) { return t % 8 < 6 ? t + 2 : 99; });
 }
 
-// PTX leaves it undefined, and docs/ptx.md says 0.
+// PTX leaves it undefined, and docs/reference/ptx.md says 0.
 TEST(Collectives, AShuffleFromAnAbsentLaneGivesZero) {
   expect_results("add.u32 %r2, %r0, 100; shfl.sync.down.b32 %r1, %r2, 4, 31, -1;", 20,
                  [](uint32_t t) { return t < 16 ? t + 104 : 0; });

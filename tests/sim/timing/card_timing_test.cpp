@@ -170,10 +170,10 @@ TEST(Caches, KeepWhatFitsAndEvictTheOldest) {
   }
 }
 
-TEST(Caches, ACalendarTakesBookingsInAnyOrderAndNoMoreThanFit) {
-  timing::Calendar calendar;
-  EXPECT_EQ(calendar.book(100'000, 100), 100'000);
-  for (int i = 0; i < 50; ++i) EXPECT_EQ(calendar.book(0, 100), 100 * i);
+TEST(Caches, AReservationTableTakesBookingsInAnyOrderAndNoMoreThanFit) {
+  timing::ReservationTable reservations;
+  EXPECT_EQ(reservations.book(100'000, 100), 100'000);
+  for (int i = 0; i < 50; ++i) EXPECT_EQ(reservations.book(0, 100), 100 * i);
 }
 
 TEST(Caches, L2OutlivesALaunchUnlessItIsFlushed) {

@@ -1,4 +1,4 @@
-// The toy device's cycles, worked out on paper from the rules in docs/isa.md.
+// The toy device's cycles, worked out on paper from the rules in docs/reference/isa.md.
 //
 // vector_add is GETID LOAD ADDI LOAD ADD ADDI STORE RET. A load issued in cycle c makes its warp ready
 // again in cycle c + 101.

@@ -1,12 +1,10 @@
 // Comparison and selection: PTX ISA 9.7.6, in the plain forms that the legalize pass leaves.
-#include "sim/semantics/arithmetic/float_rules.h"
-#include "sim/engine/interpreter/lanes.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
+#include "sim/semantics/arithmetic/float_rules.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
 
 template <class T, bool kFlush = false>
 Handler select_setp(const Instruction& setp, SimdLevel simd) {
@@ -39,13 +37,13 @@ Handler select_setp(const Instruction& setp, SimdLevel simd) {
 
 }  // namespace
 
-Handler select_compare(const Instruction& instruction, SimdLevel simd) {
-  if (instruction.opcode == Opcode::Selp) {
-    return with_raw_bits(instruction.type, [&]<class T>() {
-      return vectorized(simd, [](T a, T b, bool condition) { return condition ? a : b; });
-    });
-  }
-  if (instruction.opcode != Opcode::Setp) return nullptr;
+HANDLER(Selp) {
+  return with_raw_bits(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a, T b, bool condition) { return condition ? a : b; });
+  });
+}
+
+HANDLER(Setp) {
   if (instruction.type == Type::F32 && instruction.has(Modifier::Ftz))
     return select_setp<float, true>(instruction, simd);
   const auto select = [&]<class T>() { return select_setp<T>(instruction, simd); };
@@ -53,4 +51,4 @@ Handler select_compare(const Instruction& instruction, SimdLevel simd) {
                                         : with_integer(instruction.type, select);
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -1,14 +1,12 @@
 // Handlers for cvt: vector code for the common pairs of types, convert_bits for the rest.
+#include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
 #include "sim/semantics/arithmetic/conversion.h"
 #include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/semantics/arithmetic/half_formats.h"
-#include "sim/engine/interpreter/lanes.h"
-#include "sim/engine/interpreter/handlers.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
 
 template <class Select>
 Handler with_any_integer(Type type, Select select) {
@@ -120,25 +118,7 @@ uint32_t saturate_and_pack(const Instruction& cvt, int32_t a, int32_t b, uint32_
 
 }  // namespace
 
-Handler select_convert(const Instruction& instruction, SimdLevel simd) {
-  switch (instruction.opcode) {
-    case Opcode::CvtPair:
-      return per_lane([](const Instruction& cvt, uint32_t a, uint32_t b) { return convert_pair(cvt, a, b); });
-    case Opcode::CvtPacked:
-      return per_lane([](const Instruction& cvt, uint32_t a) {
-        return convert_pair(cvt, a >> (4 * ir::size_of(cvt.second_type)), a);
-      });
-    case Opcode::CvtPack:
-      return per_lane(
-          [](const Instruction& cvt, int32_t a, int32_t b) { return saturate_and_pack(cvt, a, b, 0); });
-    case Opcode::CvtPackInto:
-      return per_lane([](const Instruction& cvt, int32_t a, int32_t b, uint32_t c) {
-        return saturate_and_pack(cvt, a, b, c);
-      });
-    case Opcode::Cvt: break;
-    default: return nullptr;
-  }
-
+HANDLER(Cvt) {
   if (const Handler handler = select_common(instruction, simd)) return handler;
   return with_raw_bits(instruction.type, [&]<class To>() {
     return with_raw_bits(instruction.second_type, []<class From>() {
@@ -147,4 +127,25 @@ Handler select_convert(const Instruction& instruction, SimdLevel simd) {
   });
 }
 
-}  // namespace softwarp::exec
+HANDLER(CvtPair) {
+  return per_lane([](const Instruction& cvt, uint32_t a, uint32_t b) { return convert_pair(cvt, a, b); });
+}
+
+HANDLER(CvtPacked) {
+  return per_lane([](const Instruction& cvt, uint32_t a) {
+    return convert_pair(cvt, a >> (4 * ir::size_of(cvt.second_type)), a);
+  });
+}
+
+HANDLER(CvtPack) {
+  return per_lane(
+      [](const Instruction& cvt, int32_t a, int32_t b) { return saturate_and_pack(cvt, a, b, 0); });
+}
+
+HANDLER(CvtPackInto) {
+  return per_lane([](const Instruction& cvt, int32_t a, int32_t b, uint32_t c) {
+    return saturate_and_pack(cvt, a, b, c);
+  });
+}
+
+}  // namespace softwarp::engine

@@ -1,214 +1,173 @@
-// Integer arithmetic: PTX ISA 9.7.1 and 9.7.2.
-#include <limits>
-
-#include "sim/engine/interpreter/lanes.h"
+// The handlers of integer arithmetic: PTX ISA 9.7.1 and 9.7.2.
+#include "sim/semantics/arithmetic/integer.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
-using ir::Instruction;
-
-template <class T>
-using Twice =
-    std::tuple_element_t<std::countr_zero(sizeof(T)) - 1,
-                         std::conditional_t<std::is_signed_v<T>, std::tuple<int32_t, int64_t, __int128_t>,
-                                            std::tuple<uint32_t, uint64_t, __uint128_t>>>;
-
-template <class T>
-Twice<T> full_product(T a, T b) {
-  return static_cast<Twice<T>>(a) * static_cast<Twice<T>>(b);
+bool works_on_fields(const Instruction& instruction) {
+  return instruction.type == Type::U16x2 || instruction.type == Type::S16x2 ||
+         instruction.has(Modifier::Relu);
 }
 
-template <class T>
-T high_product(T a, T b) {
-  return static_cast<T>(full_product(a, b) >> kBitsOf<T>);
+Handler select_on_fields() {
+  return per_lane([](const Instruction& self, uint32_t a, uint32_t b) { return by_fields(self, a, b); });
 }
 
-template <class T>
-T wrapping_add(T a, T b) {
-  return static_cast<T>(static_cast<RawBits<T>>(a) + static_cast<RawBits<T>>(b));
+Handler select_dot_product() {
+  return per_lane(
+      [](const Instruction& dot, uint32_t a, uint32_t b, uint32_t c) { return dot_product(dot, a, b, c); });
 }
 
-template <class T>
-T wrapping_subtract(T a, T b) {
-  return static_cast<T>(static_cast<RawBits<T>>(a) - static_cast<RawBits<T>>(b));
-}
-
-int32_t saturate(int64_t value) {
-  return static_cast<int32_t>(
-      std::clamp<int64_t>(value, std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max()));
-}
-
-// PTX leaves division by zero unspecified; we give all ones. The lowest value divided by -1 wraps.
-template <class T>
-T quotient(T a, T b) {
-  if constexpr (sizeof(T) <= 4) {
-    // Exact, since a double has more than 32 bits to spare, and unlike integer division it vectorises.
-    // Dividing by 4 instead keeps the quotient of the special cases within int32_t.
-    const bool special = b == 0 || b == 1 || (std::is_signed_v<T> && b == T(-1));
-    const auto divided =
-        static_cast<int32_t>(static_cast<double>(a) / static_cast<double>(special ? T{4} : b));
-    if (!special) return static_cast<T>(divided);
-    if (b == 0) return T(-1);
-    return b == 1 ? a : wrapping_subtract(T{0}, a);
-  } else {
-    if (b == 0) return T(-1);
-    return std::is_signed_v<T> && b == T(-1) ? wrapping_subtract(T{0}, a) : a / b;
-  }
-}
-
-template <class T>
-T remainder(T a, T b) {
-  if (b == 0) return T(-1);
-  return wrapping_subtract(
-      a, static_cast<T>(static_cast<RawBits<T>>(quotient(a, b)) * static_cast<RawBits<T>>(b)));
-}
-
-// Field `index` of `width` bits, extended as `type` says.
-int64_t field(uint32_t word, unsigned index, unsigned width, Type type) {
-  const uint64_t top = uint64_t{word} >> (index * width) << (64 - width);
-  return ir::is_signed(type) ? static_cast<int64_t>(top) >> (64 - width)
-                             : static_cast<int64_t>(top >> (64 - width));
-}
-
-uint32_t product24(const Instruction& mul, uint32_t a, uint32_t b) {
-  return static_cast<uint32_t>(field(a, 0, 24, mul.type) * field(b, 0, 24, mul.type) >>
-                               (mul.has(Modifier::Hi) ? 16 : 0));
-}
-
-// add, min and max on pairs of 16 bits, and .relu.
-uint32_t by_fields(const Instruction& instruction, uint32_t a, uint32_t b) {
-  const unsigned width = instruction.type == Type::S32 ? 32 : 16;
-  uint32_t result = 0;
-  for (unsigned i = 0; i < 32 / width; ++i) {
-    const int64_t x = field(a, i, width, instruction.type);
-    const int64_t y = field(b, i, width, instruction.type);
-    int64_t value = x + y;
-    if (instruction.opcode == Opcode::Min) value = std::min(x, y);
-    if (instruction.opcode == Opcode::Max) value = std::max(x, y);
-    if (instruction.has(Modifier::Relu)) value = std::max<int64_t>(value, 0);
-    result |= (value & low_bits(width)) << (i * width);
-  }
-  return result;
-}
-
-uint32_t dot_product(const Instruction& dot, uint32_t a, uint32_t b, uint32_t sum) {
-  const unsigned terms = dot.opcode == Opcode::Dp4a ? 4 : 2;
-  const unsigned first_byte = dot.has(Modifier::Hi) ? 2 : 0;
-  for (unsigned i = 0; i < terms; ++i)
-    sum += field(a, i, 32 / terms, dot.type) * field(b, first_byte + i, 8, dot.second_type);
-  return sum;
-}
-
-template <class T>
-Flagged<T> add_with_carry(T a, T b, bool carry) {
-  const Twice<T> sum = Twice<T>{a} + b + carry;
-  return {static_cast<T>(sum), (sum >> kBitsOf<T>) != 0};
-}
-
-// The operations that are the same for signed and unsigned values.
-template <class T>
-Handler select_modular(const Instruction& instruction, SimdLevel simd) {
-  switch (instruction.opcode) {
-    case Opcode::Add: return vectorized(simd, [](T a, T b) -> T { return a + b; });
-    case Opcode::Sub: return vectorized(simd, [](T a, T b) -> T { return a - b; });
-    case Opcode::MulLo: return vectorized(simd, [](T a, T b) -> T { return a * b; });
-    case Opcode::MadLo: return vectorized(simd, [](T a, T b, T c) -> T { return (a * b) + c; });
-    case Opcode::Neg: return vectorized(simd, [](T a) -> T { return T{0} - a; });
-    case Opcode::AddCarry:
-      return per_lane([](const Instruction&, T a, T b, bool carry) { return add_with_carry(a, b, carry); });
-    // The manual calls this flag a borrow. A card keeps the adder's carry, which is set if nothing was
-    // borrowed.
-    case Opcode::SubCarry:
-      return per_lane(
-          [](const Instruction&, T a, T b, bool carry) { return add_with_carry<T>(a, ~b, carry); });
-    case Opcode::MadCarry:
-      return per_lane([](const Instruction& mad, T a, T b, T c, bool carry) {
-        using Signed = std::make_signed_t<T>;
-        const T high = ir::is_signed(mad.type) ? high_product<Signed>(a, b) : high_product(a, b);
-        return add_with_carry<T>(mad.has(Modifier::Hi) ? high : a * b, c, carry);
-      });
-    default: return nullptr;
-  }
-}
-
-template <class T>
-Handler select_typed(const Instruction& instruction, SimdLevel simd) {
-  if constexpr (sizeof(T) < 8) {
-    if (instruction.opcode == Opcode::MulWide)
-      return vectorized(simd, [](T a, T b) { return full_product(a, b); });
-    if (instruction.opcode == Opcode::MadWide) {
-      return vectorized(simd, [](T a, T b, Twice<T> c) { return wrapping_add(full_product(a, b), c); });
-    }
-  }
-  switch (instruction.opcode) {
-    case Opcode::MulHi: return vectorized(simd, [](T a, T b) { return high_product(a, b); });
-    case Opcode::MadHi:
-      return per_lane([](const Instruction&, T a, T b, T c) { return wrapping_add(high_product(a, b), c); });
-    case Opcode::Div: return vectorized(simd, [](T a, T b) { return quotient(a, b); });
-    case Opcode::Rem: return vectorized(simd, [](T a, T b) { return remainder(a, b); });
-    case Opcode::Min: return vectorized(simd, [](T a, T b) { return a < b ? a : b; });
-    case Opcode::Max: return vectorized(simd, [](T a, T b) { return a > b ? a : b; });
-    case Opcode::Abs: return vectorized(simd, [](T a) { return a > 0 ? a : wrapping_subtract(T{0}, a); });
-    case Opcode::Sad:
-      return per_lane([](const Instruction&, T a, T b, T c) {
-        return wrapping_add(c, wrapping_subtract(std::max(a, b), std::min(a, b)));
-      });
-    default: return nullptr;
-  }
-}
-
-Handler select_saturating(const Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::Add:
-      return per_lane([](const Instruction&, int32_t a, int32_t b) { return saturate(int64_t{a} + b); });
-    case Opcode::Sub:
-      return per_lane([](const Instruction&, int32_t a, int32_t b) { return saturate(int64_t{a} - b); });
-    case Opcode::MadHi:
-      return per_lane([](const Instruction&, int32_t a, int32_t b, int32_t c) {
-        return saturate(int64_t{high_product(a, b)} + c);
-      });
-    case Opcode::Mad24:
-      return per_lane([](const Instruction& mad, uint32_t a, uint32_t b, int32_t c) {
-        return saturate(int64_t{static_cast<int32_t>(product24(mad, a, b))} + c);
-      });
-    default: return nullptr;
-  }
+template <class Select>
+Handler with_16_or_32_bits(Type type, Select select) {
+  return with_type<int16_t, uint16_t, int32_t, uint32_t>(ir::size_of(type), ir::is_signed(type), select);
 }
 
 }  // namespace
 
-Handler select_integer(const Instruction& instruction, SimdLevel simd) {
-  if (ir::is_float(instruction.type)) return nullptr;
-  if (instruction.has(Modifier::Sat)) return select_saturating(instruction);
-  if (instruction.type == Type::U16x2 || instruction.type == Type::S16x2 || instruction.has(Modifier::Relu)) {
-    return per_lane([](const Instruction& self, uint32_t a, uint32_t b) { return by_fields(self, a, b); });
-  }
-  switch (instruction.opcode) {
-    case Opcode::Mul24:
-      return per_lane([](const Instruction& mul, uint32_t a, uint32_t b) { return product24(mul, a, b); });
-    case Opcode::Mad24:
-      return per_lane([](const Instruction& mad, uint32_t a, uint32_t b, uint32_t c) {
-        return product24(mad, a, b) + c;
-      });
-    case Opcode::Dp4a:
-    case Opcode::Dp2a:
-      return per_lane([](const Instruction& dot, uint32_t a, uint32_t b, uint32_t c) {
-        return dot_product(dot, a, b, c);
-      });
-    case Opcode::WordAddress:
-      return vectorized(simd, [](int64_t word, uint64_t base) -> uint64_t {
-        constexpr int64_t kFarOff = int64_t{1} << 60;
-        return base + (std::clamp(word, -kFarOff, kFarOff) * 4);
-      });
-    default: break;
-  }
-  if (const Handler handler =
-          with_raw_bits(instruction.type, [&]<class T>() { return select_modular<T>(instruction, simd); })) {
-    return handler;
-  }
-  return with_integer(instruction.type, [&]<class T>() { return select_typed<T>(instruction, simd); });
+HANDLER(Add) {
+  if (works_on_fields(instruction)) return select_on_fields();
+  if (instruction.has(Modifier::Sat))
+    return per_lane([](const Instruction&, int32_t a, int32_t b) { return saturate(int64_t{a} + b); });
+  return with_raw_bits(instruction.type,
+                       [&]<class T>() { return vectorized(simd, [](T a, T b) -> T { return a + b; }); });
 }
 
-}  // namespace softwarp::exec
+HANDLER(Sub) {
+  if (instruction.has(Modifier::Sat))
+    return per_lane([](const Instruction&, int32_t a, int32_t b) { return saturate(int64_t{a} - b); });
+  return with_raw_bits(instruction.type,
+                       [&]<class T>() { return vectorized(simd, [](T a, T b) -> T { return a - b; }); });
+}
+
+HANDLER(MulLo) {
+  return with_raw_bits(instruction.type,
+                       [&]<class T>() { return vectorized(simd, [](T a, T b) -> T { return a * b; }); });
+}
+
+HANDLER(MulHi) {
+  return with_integer(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a, T b) { return high_product(a, b); });
+  });
+}
+
+HANDLER(MulWide) {
+  return with_16_or_32_bits(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a, T b) { return full_product(a, b); });
+  });
+}
+
+HANDLER(MadLo) {
+  return with_raw_bits(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a, T b, T c) -> T { return (a * b) + c; });
+  });
+}
+
+HANDLER(MadHi) {
+  if (instruction.has(Modifier::Sat)) {
+    return per_lane([](const Instruction&, int32_t a, int32_t b, int32_t c) {
+      return saturate(int64_t{high_product(a, b)} + c);
+    });
+  }
+  return with_integer(instruction.type, []<class T>() {
+    return per_lane([](const Instruction&, T a, T b, T c) { return wrapping_add(high_product(a, b), c); });
+  });
+}
+
+HANDLER(MadWide) {
+  return with_16_or_32_bits(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a, T b, Twice<T> c) { return wrapping_add(full_product(a, b), c); });
+  });
+}
+
+HANDLER(Mul24) {
+  return per_lane([](const Instruction& mul, uint32_t a, uint32_t b) { return product24(mul, a, b); });
+}
+
+HANDLER(Mad24) {
+  if (instruction.has(Modifier::Sat)) {
+    return per_lane([](const Instruction& mad, uint32_t a, uint32_t b, int32_t c) {
+      return saturate(int64_t{static_cast<int32_t>(product24(mad, a, b))} + c);
+    });
+  }
+  return per_lane(
+      [](const Instruction& mad, uint32_t a, uint32_t b, uint32_t c) { return product24(mad, a, b) + c; });
+}
+
+HANDLER(Sad) {
+  return with_integer(instruction.type, []<class T>() {
+    return per_lane([](const Instruction&, T a, T b, T c) {
+      return wrapping_add(c, wrapping_subtract(std::max(a, b), std::min(a, b)));
+    });
+  });
+}
+
+HANDLER(Div) {
+  return with_integer(instruction.type,
+                      [&]<class T>() { return vectorized(simd, [](T a, T b) { return quotient(a, b); }); });
+}
+
+HANDLER(Rem) {
+  return with_integer(instruction.type,
+                      [&]<class T>() { return vectorized(simd, [](T a, T b) { return remainder(a, b); }); });
+}
+
+HANDLER(Abs) {
+  return with_integer(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T a) { return a > 0 ? a : wrapping_subtract(T{0}, a); });
+  });
+}
+
+HANDLER(Neg) {
+  return with_raw_bits(instruction.type,
+                       [&]<class T>() { return vectorized(simd, [](T a) -> T { return T{0} - a; }); });
+}
+
+HANDLER(Min) {
+  if (works_on_fields(instruction)) return select_on_fields();
+  return with_integer(instruction.type,
+                      [&]<class T>() { return vectorized(simd, [](T a, T b) { return a < b ? a : b; }); });
+}
+
+HANDLER(Max) {
+  if (works_on_fields(instruction)) return select_on_fields();
+  return with_integer(instruction.type,
+                      [&]<class T>() { return vectorized(simd, [](T a, T b) { return a > b ? a : b; }); });
+}
+
+HANDLER(Dp4a) { return select_dot_product(); }
+HANDLER(Dp2a) { return select_dot_product(); }
+
+HANDLER(AddCarry) {
+  return with_raw_bits(instruction.type, []<class T>() {
+    return per_lane([](const Instruction&, T a, T b, bool carry) { return add_with_carry(a, b, carry); });
+  });
+}
+
+// The manual calls this flag a borrow. A card keeps the adder's carry, which is set if nothing was borrowed.
+HANDLER(SubCarry) {
+  return with_raw_bits(instruction.type, []<class T>() {
+    return per_lane([](const Instruction&, T a, T b, bool carry) { return add_with_carry<T>(a, ~b, carry); });
+  });
+}
+
+HANDLER(MadCarry) {
+  return with_raw_bits(instruction.type, []<class T>() {
+    return per_lane([](const Instruction& mad, T a, T b, T c, bool carry) {
+      using Signed = std::make_signed_t<T>;
+      const T high = ir::is_signed(mad.type) ? high_product<Signed>(a, b) : high_product(a, b);
+      return add_with_carry<T>(mad.has(Modifier::Hi) ? high : a * b, c, carry);
+    });
+  });
+}
+
+HANDLER(WordAddress) {
+  return vectorized(simd, [](int64_t word, uint64_t base) -> uint64_t {
+    constexpr int64_t kFarOff = int64_t{1} << 60;
+    return base + (std::clamp(word, -kFarOff, kFarOff) * 4);
+  });
+}
+
+}  // namespace softwarp::engine

@@ -1,12 +1,11 @@
 // Moves, special registers and address spaces: PTX ISA 9.7.9 and chapter 10.
 #include "sim/engine/grid/cluster.h"
-#include "sim/engine/interpreter/lanes.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
-using ir::Instruction;
 using ir::Special;
 
 const Op* move_predicate(const Op* op, Warp& warp, LaneMask lanes) {
@@ -50,41 +49,34 @@ struct Unpack {
   }
 };
 
-uint64_t cluster_special(Special special, const Block& block) {
-  const Launch& launch = block.launch();
-  const ir::Dim3 size = launch.cluster;
-  if (special == Special::ClusterCtaRank) return block.rank();
-  if (special == Special::ClusterNctaRank) return size.count();
-  // In the order of the enum.
-  const std::array<ir::Dim3, 4> vectors = {
-      {{block.index().x / size.x, block.index().y / size.y, block.index().z / size.z},
-       launch.cluster_grid(),
-       size.at(block.rank()),
-       size}};
-  const int index = static_cast<int>(special) - static_cast<int>(Special::ClusterIdX);
-  const ir::Dim3 vector = vectors[index / 3];
-  return std::array{vector.x, vector.y, vector.z}[index % 3];
-}
-
 const Op* read_whether_cluster_is_explicit(const Op* op, Warp& warp, LaneMask lanes) {
   write_predicate(warp, op->slots[0], lanes, warp.block().launch().has_explicit_cluster ? kAllLanes : 0);
   return op + 1;
 }
 
+uint32_t component(ir::Dim3 vector, Special special) {
+  return std::array{vector.x, vector.y, vector.z}[info(special).axis];
+}
+
 // The special registers that are the same in every lane.
 [[gnu::noinline]] uint64_t uniform_special(Special special, const Warp& warp) {
+  using Group = ir::SpecialGroup;
   const Block& block = warp.block();
   const Launch& launch = block.launch();
+  switch (info(special).group) {
+    case Group::BlockSize: return component(launch.block, special);
+    case Group::BlockIndex: return component(block.index(), special);
+    case Group::GridSize: return component(launch.grid, special);
+    case Group::ClusterIndex: return component(block.index(), special) / component(launch.cluster, special);
+    case Group::ClusterCount: return component(launch.cluster_grid(), special);
+    case Group::IndexInCluster: return component(launch.cluster.at(block.rank()), special);
+    case Group::ClusterSize: return component(launch.cluster, special);
+    default: break;
+  }
   switch (special) {
-    case Special::NtidX: return launch.block.x;
-    case Special::NtidY: return launch.block.y;
-    case Special::NtidZ: return launch.block.z;
-    case Special::CtaidX: return block.index().x;
-    case Special::CtaidY: return block.index().y;
-    case Special::CtaidZ: return block.index().z;
-    case Special::NctaidX: return launch.grid.x;
-    case Special::NctaidY: return launch.grid.y;
-    case Special::NctaidZ: return launch.grid.z;
+    case Special::ClusterCtaRank: return block.rank();
+    case Special::ClusterNctaRank: return launch.cluster.count();
+    case Special::IsExplicitCluster: return launch.has_explicit_cluster ? 1 : 0;
     case Special::WarpId: return warp.index();
     case Special::WarpsPerSm: return launch.device->warps_per_sm;
     case Special::SmId: return block.sm();
@@ -101,14 +93,14 @@ const Op* read_whether_cluster_is_explicit(const Op* op, Warp& warp, LaneMask la
     case Special::GridWorkspaceLow: return launch.grid_workspace & low_bits(32);
     case Special::FlatMemoryBase: return launch.flat_memory;
     case Special::FrameBase: return warp.frame().local_begin;
-    default: return cluster_special(special, block);
+    default: throw std::logic_error("a special register has no value");
   }
 }
 
 template <class T>
 struct ReadSpecial {
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
-    const auto special = static_cast<Special>(op->instruction->sources[0].index);
+    const Special special = op->instruction->special();
     const auto write = [&](auto value) {
       write_row(warp, op->slots[0], lanes, [=](unsigned lane) { return static_cast<T>(value(lane)); });
     };
@@ -116,9 +108,7 @@ struct ReadSpecial {
       case Special::TidX:
       case Special::TidY:
       case Special::TidZ:
-        write([indices = warp.thread_indices(static_cast<unsigned>(special))](unsigned lane) {
-          return indices[lane];
-        });
+        write([indices = warp.thread_indices(info(special).axis)](unsigned lane) { return indices[lane]; });
         break;
       case Special::LaneId: write([](unsigned lane) { return lane; }); break;
       case Special::GlobalThreadIndex:
@@ -163,21 +153,23 @@ const Op* test_space(const Op* op, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-Handler select_move(const Instruction& instruction, SimdLevel simd) {
-  const Type type = instruction.type;
-  switch (instruction.opcode) {
-    case Opcode::Mov:
-      if (type == Type::Pred) return move_predicate;
-      return with_raw_bits(type, [&]<class T>() { return vectorized(simd, [](T a) { return a; }); });
-    case Opcode::Pack: return select_pack(instruction, simd);
-    case Opcode::Unpack: return with_raw_bits(type, [&]<class T>() { return compiled_for<Unpack<T>>(simd); });
-    case Opcode::ReadSpecial:
-      if (type == Type::Pred) return read_whether_cluster_is_explicit;
-      return with_raw_bits(type, [&]<class T>() { return compiled_for<ReadSpecial<T>>(simd); });
-    case Opcode::Activemask: return compiled_for<ActiveMask>(simd);
-    case Opcode::Isspacep: return test_space;
-    default: return nullptr;
-  }
+HANDLER(Mov) {
+  if (instruction.type == Type::Pred) return move_predicate;
+  return with_raw_bits(instruction.type, [&]<class T>() { return vectorized(simd, [](T a) { return a; }); });
 }
 
-}  // namespace softwarp::exec
+HANDLER(Pack) { return select_pack(instruction, simd); }
+
+HANDLER(Unpack) {
+  return with_raw_bits(instruction.type, [&]<class T>() { return compiled_for<Unpack<T>>(simd); });
+}
+
+HANDLER(ReadSpecial) {
+  if (instruction.type == Type::Pred) return read_whether_cluster_is_explicit;
+  return with_raw_bits(instruction.type, [&]<class T>() { return compiled_for<ReadSpecial<T>>(simd); });
+}
+
+HANDLER(Activemask) { return compiled_for<ActiveMask>(simd); }
+HANDLER(Isspacep) { return test_space; }
+
+}  // namespace softwarp::engine

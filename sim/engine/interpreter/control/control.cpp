@@ -2,20 +2,18 @@
 #include <cstring>
 
 #include "sim/engine/grid/block.h"
-#include "sim/engine/interpreter/lanes.h"
-#include "sim/engine/interpreter/handlers.h"
-#include "sim/engine/interpreter/memory/stack.h"
 #include "sim/engine/interpreter/control/system_calls.h"
+#include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
+#include "sim/engine/interpreter/memory/stack.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
 
 const Op* branch(const Op* op, Warp& warp, LaneMask lanes) {
   const Op* target = op + op->offset;
-  if (warp.spend_patience(op->impatience) && lanes == warp.active()) [[likely]] {
+  if (warp.spend_spin_budget(op->spin_cost) && lanes == warp.active()) [[likely]] {
     return target;
   }
   warp.suspend(op, lanes);
@@ -37,7 +35,7 @@ void for_each_distinct(Source<T> values, LaneMask lanes, Visit visit) {
 
 const Op* branch_indexed(const Op* op, Warp& warp, LaneMask lanes) {
   const auto targets = std::span(op->instruction->sources).subspan(1);
-  warp.spend_patience(op->impatience);
+  warp.spend_spin_budget(op->spin_cost);
   warp.suspend(op, lanes);
   for_each_distinct(Source<uint32_t>(warp, op->slots[0]), lanes, [&](uint32_t index, LaneMask group) {
     if (index >= targets.size()) {
@@ -112,7 +110,7 @@ const Op* call(const Op* op, Warp& warp, LaneMask lanes) {
 const Op* return_to_caller(const Op* op, Warp& warp, LaneMask lanes) {
   Frame& frame = warp.frame();
   Frame& caller = *frame.caller;
-  warp.spend_patience(op->impatience);
+  warp.spend_spin_budget(op->spin_cost);
   pass_values(warp, lanes, frame, frame.routine->function->signature.results, caller,
               call_signature(caller, frame.call).results);
   warp.suspend(op, lanes);
@@ -131,8 +129,6 @@ const Op* wait_at_barrier(const Op* op, Warp& warp, LaneMask lanes) {
   return warp.set_aside(op, lanes, Path::State::AtBarrier);
 }
 
-const Op* do_nothing(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) { return op + 1; }
-
 const Op* trap(const Op* op, Warp& warp, LaneMask lanes) {
   const std::string& note = op->instruction->note;
   raise(Fault::Kind::Trap, warp, op, std::countr_zero(lanes),
@@ -146,35 +142,14 @@ const Op* refuse(const Op* op, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-// Copies are complete at once, a sleep may last no time at all, and the rest are only hints.
-bool has_no_effect(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::CopyCommit:
-    case Opcode::CopyWait:
-    case Opcode::ProxyFence:
-    case Opcode::SetMaxRegisters:
-    case Opcode::Nanosleep:
-    case Opcode::Prefetch:
-    case Opcode::CacheHint:
-    case Opcode::PmEvent:
-    case Opcode::Nop: return true;
-    default: return false;
-  }
-}
+HANDLER(Branch) { return branch; }
+HANDLER(BranchIndexed) { return branch_indexed; }
+HANDLER(Call) { return call; }
+HANDLER(Return) { return return_to_caller; }
+HANDLER(Exit) { return exit_threads; }
+HANDLER(Barrier) { return wait_at_barrier; }
+HANDLER(BarrierReduce) { return wait_at_barrier; }
+HANDLER(Trap) { return trap; }
+HANDLER(Invalid) { return refuse; }
 
-Handler select_control(const Instruction& instruction, SimdLevel /*simd*/) {
-  switch (instruction.opcode) {
-    case Opcode::Branch: return branch;
-    case Opcode::BranchIndexed: return branch_indexed;
-    case Opcode::Call: return call;
-    case Opcode::Return: return return_to_caller;
-    case Opcode::Exit: return exit_threads;
-    case Opcode::Barrier:
-    case Opcode::BarrierReduce: return wait_at_barrier;
-    case Opcode::Trap: return trap;
-    case Opcode::Invalid: return refuse;
-    default: return has_no_effect(instruction.opcode) ? do_nothing : nullptr;
-  }
-}
-
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

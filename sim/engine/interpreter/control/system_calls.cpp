@@ -3,11 +3,11 @@
 #include <cstring>
 
 #include "sim/engine/grid/block.h"
-#include "sim/semantics/printf_format.h"
 #include "sim/engine/interpreter/memory/spaces.h"
+#include "sim/semantics/printf_format.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 // One thread's view of the call.
@@ -131,4 +131,4 @@ void call_system(const std::string& name, const ir::Signature& signature, Warp& 
   SystemCall(signature, warp, op, std::countr_zero(lanes)).fail_assertion();
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -7,7 +7,7 @@
 #include "sim/engine/program/op.h"
 #include "sim/ir/kernel.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Nothing if it is one of those.
 std::optional<std::string> why_uncallable(const std::string& name);
@@ -15,4 +15,4 @@ std::optional<std::string> why_uncallable(const std::string& name);
 void call_system(const std::string& name, const ir::Signature& signature, Warp& warp, const Op* op,
                  LaneMask lanes);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 #include "sim/engine/grid/cluster.h"
 #include "sim/engine/interpreter/memory/spaces.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 inline Slot source_slot(const Op* op, unsigned source) {
   return op->all_slots[op->instruction->dests.size() + source];
@@ -83,4 +83,4 @@ struct Reach {
   [[noreturn]] void refuse(Fault::Kind kind, std::string_view why) const { raise(kind, warp, op, lane, why); }
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

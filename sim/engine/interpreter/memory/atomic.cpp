@@ -2,63 +2,14 @@
 #include "sim/engine/interpreter/memory/atomic.h"
 
 #include <atomic>
-#include <functional>
 
-#include "sim/semantics/arithmetic/float_rules.h"
-#include "sim/semantics/arithmetic/half_formats.h"
 #include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/memory/spaces.h"
+#include "sim/semantics/memory/atomic.h"
+#include "support/host/wide_atomic.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
-
-template <class Format>
-uint32_t combine_halves(const ir::Operation& atom, uint32_t old, uint32_t operand) {
-  const double a = Format::widen(old);
-  const double b = Format::widen(operand);
-  if (atom.has(Modifier::Add)) return Format::narrow(a + b);
-  return Format::narrow(atom.has(Modifier::Max) ? extreme<true>(a, b) : extreme<false>(a, b));
-}
-
-template <class Bits>
-Bits combine_floats(const ir::Operation& atom, Bits old, Bits operand, bool in_global) {
-  if constexpr (sizeof(Bits) == 8) {
-    return std::bit_cast<Bits>(
-        passing_nans(std::plus{}, std::bit_cast<double>(old), std::bit_cast<double>(operand)));
-  } else {
-    if constexpr (sizeof(Bits) == 4) {
-      if (atom.type == Type::F32) {
-        const auto flushed = [&](float x) {
-          return in_global && !atom.has(Modifier::NoFtz) ? flush_subnormal(x) : x;
-        };
-        return std::bit_cast<Bits>(
-            canonical(flushed(flushed(std::bit_cast<float>(old)) + flushed(std::bit_cast<float>(operand)))));
-      }
-    }
-    const auto combine =
-        atom.type == Type::F16 || atom.type == Type::F16x2 ? combine_halves<Half> : combine_halves<BFloat>;
-    return static_cast<Bits>(combine(atom, old, operand) |
-                             combine(atom, uint32_t{old} >> 16, uint32_t{operand} >> 16) << 16);
-  }
-}
-
-template <class Bits>
-Bits combine(const ir::Operation& atom, Bits old, Bits b, Bits c, bool in_global) {
-  if (ir::is_float(atom.type)) return combine_floats(atom, old, b, in_global);
-  if (atom.has(Modifier::Add)) return old + b;
-  if (atom.has(Modifier::Cas)) return old == b ? c : old;
-  if (atom.has(Modifier::Exch)) return b;
-  if (atom.has(Modifier::And)) return old & b;
-  if (atom.has(Modifier::Or)) return old | b;
-  if (atom.has(Modifier::Xor)) return old ^ b;
-  if (atom.has(Modifier::Inc)) return old >= b ? 0 : old + 1;
-  if (atom.has(Modifier::Dec)) return old == 0 || old > b ? b : old - 1;
-  using Signed = std::make_signed_t<Bits>;
-  const bool less = ir::is_signed(atom.type) ? static_cast<Signed>(old) < static_cast<Signed>(b) : old < b;
-  return less == atom.has(Modifier::Min) ? old : b;
-}
 
 // Returns the old value. Only global memory is seen by other host threads.
 template <class Bits>
@@ -93,11 +44,6 @@ template <class Space, class Bits>
   return op + 1;
 }
 
-[[gnu::target("cx16")]] __uint128_t compare_and_swap(__uint128_t* cell, __uint128_t expected,
-                                                     __uint128_t value) {
-  return __sync_val_compare_and_swap(cell, expected, value);
-}
-
 // exch and cas of 128 bits, each of whose operands is two rows.
 template <class Space>
 const Op* swap_pair(const Op* op, Warp& warp, LaneMask lanes) {
@@ -120,7 +66,6 @@ const Op* swap_pair(const Op* op, Warp& warp, LaneMask lanes) {
   return op + 1;
 }
 
-// Counting in shared memory is the inner loop of a histogram.
 template <class Space>
 const Op* count_in_shared(const Op* op, Warp& warp, LaneMask lanes) {
   const bool has_result = !op->instruction->dests.empty();
@@ -139,6 +84,16 @@ const Op* fence(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) {
   return op + 1;
 }
 
+Handler select_atomic(const Instruction& instruction) {
+  return with_space<true>(instruction, [&]<class Space>() -> Handler {
+    if (counts_in_shared(instruction)) return count_in_shared<Space>;
+    if (instruction.type == Type::B64 && instruction.vector == 2) return swap_pair<Space>;
+    return with_type<uint16_t, uint32_t, uint64_t>(
+        ir::size_of(instruction.type), false,
+        []<class Bits>() -> Handler { return read_modify_write<Space, Bits>; });
+  });
+}
+
 }  // namespace
 
 void reduce_atomically(const ir::Operation& reduction, std::byte* cell, uint64_t operand) {
@@ -151,19 +106,9 @@ void reduce_atomically(const ir::Operation& reduction, std::byte* cell, uint64_t
   }
 }
 
-Handler select_atomic(const Instruction& instruction, SimdLevel /*simd*/) {
-  const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::Fence) return fence;
-  if (opcode != Opcode::Atom && opcode != Opcode::AtomCas && opcode != Opcode::Red) return nullptr;
-  const bool counts =
-      instruction.has(Modifier::Add) && (instruction.type == Type::U32 || instruction.type == Type::S32);
-  return with_space<true>(instruction, [&]<class Space>() -> Handler {
-    if (counts && instruction.space == ir::Space::Shared) return count_in_shared<Space>;
-    if (instruction.type == Type::B64 && instruction.vector == 2) return swap_pair<Space>;
-    return with_type<uint16_t, uint32_t, uint64_t>(
-        ir::size_of(instruction.type), false,
-        []<class Bits>() -> Handler { return read_modify_write<Space, Bits>; });
-  });
-}
+HANDLER(Atom) { return select_atomic(instruction); }
+HANDLER(AtomCas) { return select_atomic(instruction); }
+HANDLER(Red) { return select_atomic(instruction); }
+HANDLER(Fence) { return fence; }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 BulkCopy::BulkCopy(const Reach& reach) {
   using Position = ir::BulkSource;
@@ -76,4 +76,4 @@ std::optional<uint64_t> BulkCopy::row_address(uint32_t index) const {
   return address;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

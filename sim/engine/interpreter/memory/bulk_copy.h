@@ -5,7 +5,7 @@
 #include "sim/ir/operands/bulk.h"
 #include "sim/memory/tensor_map.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 class BulkCopy {
  public:
@@ -60,4 +60,4 @@ class BulkCopy {
   bool is_multicast_ = false;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

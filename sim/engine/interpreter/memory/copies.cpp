@@ -2,13 +2,13 @@
 // complete as soon as it is issued.
 #include <cstring>
 
-#include "sim/engine/interpreter/memory/bulk_copy.h"
-#include "sim/engine/interpreter/memory/atomic.h"
-#include "sim/semantics/arithmetic/conversion.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/memory/atomic.h"
+#include "sim/engine/interpreter/memory/bulk_copy.h"
+#include "sim/semantics/arithmetic/conversion.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using memory::TensorMap;
@@ -73,7 +73,8 @@ ir::Operation reduction_of(const Reach& reach, const TensorMap* map) {
                           map->type == TensorMap::Type::F32 || map->type == TensorMap::Type::TF32);
   bool is_allowed = type == U32;
   if (reduction.has(Modifier::Add)) is_allowed = type != U8 && type != U16 && type != S64;
-  if (reduction.has(Modifier::Min, Modifier::Max)) is_allowed = type != U8 && type != U16 && type < F32;
+  if (reduction.has(Modifier::Min, Modifier::Max))
+    is_allowed = type != U8 && type != U16 && type != F32 && type != F64;
   if (reduction.has(Modifier::And, Modifier::Or, Modifier::Xor))
     is_allowed = size_of(type) >= 4 && !is_float(type);
   if (!is_allowed) {
@@ -167,13 +168,15 @@ const Op* publish_map(const Op* op, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-Handler select_copy(const ir::Instruction& instruction, SimdLevel /*simd*/) {
-  if (ir::is_bulk_copy(instruction.opcode)) return copy_in_bulk;
-  if (instruction.opcode == Opcode::TensorMapReplace) return replace_in_map;
-  if (instruction.opcode == Opcode::TensorMapCopy) return publish_map;
-  if (instruction.opcode != Opcode::CopyAsync) return nullptr;
+HANDLER(CopyAsync) {
   if (instruction.vector == 4) return copy_to_shared<16>;
   return instruction.vector == 2 ? copy_to_shared<8> : copy_to_shared<4>;
 }
 
-}  // namespace softwarp::exec
+HANDLER(BulkLoad) { return copy_in_bulk; }
+HANDLER(BulkStore) { return copy_in_bulk; }
+HANDLER(BulkSend) { return copy_in_bulk; }
+HANDLER(TensorMapReplace) { return replace_in_map; }
+HANDLER(TensorMapCopy) { return publish_map; }
+
+}  // namespace softwarp::engine

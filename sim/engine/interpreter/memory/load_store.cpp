@@ -5,10 +5,8 @@
 #include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/memory/spaces.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
 
 // Patterns are recognised in groups of lanes, so that blocks only 8 or 16 threads wide have them too.
 constexpr unsigned kGroup = 8;
@@ -245,20 +243,21 @@ Handler select_store(const Instruction& store, SimdLevel simd) {
 
 }  // namespace
 
-Handler select_load_store(const Instruction& instruction, SimdLevel simd) {
+HANDLER(Load) {
   const unsigned size = ir::size_of(instruction.type);
-  if (instruction.opcode == Opcode::Load) {
-    return with_space<false>(instruction, [&]<class Space>() {
-      return with_type<int8_t, uint8_t, int16_t, uint16_t, uint32_t, uint64_t>(
-          size, size < 4 && ir::is_signed(instruction.type),
-          [&]<class T>() { return select_load<Space, T>(instruction, simd); });
-    });
-  }
-  if (instruction.opcode != Opcode::Store) return nullptr;
-  return with_space<true>(instruction, [&]<class Space>() {
-    return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(
-        size, false, [&]<class T>() { return select_store<Space, T>(instruction, simd); });
+  return with_space<false>(instruction, [&]<class Space>() {
+    return with_type<int8_t, uint8_t, int16_t, uint16_t, uint32_t, uint64_t>(
+        size, size < 4 && ir::is_signed(instruction.type),
+        [&]<class T>() { return select_load<Space, T>(instruction, simd); });
   });
 }
 
-}  // namespace softwarp::exec
+HANDLER(Store) {
+  return with_space<true>(instruction, [&]<class Space>() {
+    return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(
+        ir::size_of(instruction.type), false,
+        [&]<class T>() { return select_store<Space, T>(instruction, simd); });
+  });
+}
+
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 #include "sim/engine/fault.h"
 #include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Only the host thread that runs a block sees its shared memory, so there is nothing to order there.
 inline bool needs_order(const ir::Instruction& access) {
@@ -119,4 +119,4 @@ class Addresses {
   Address offset_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -3,11 +3,11 @@
 #include "sim/engine/interpreter/memory/stack.h"
 
 #include "sim/engine/grid/block.h"
-#include "sim/engine/interpreter/lanes.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 template <class T>
@@ -56,15 +56,14 @@ void check_stack_limit(const Warp& warp, const Op* op, const Frame& frame, LaneM
              demangle(frame.routine->function->name), frame.depth, needed, launch.services->stack_size()));
 }
 
-Handler select_stack(const ir::Instruction& instruction, SimdLevel /*simd*/) {
-  return with_raw_bits(instruction.type, [&]<class T>() -> Handler {
-    switch (instruction.opcode) {
-      case Opcode::Alloca: return allocate<T>;
-      case Opcode::StackSave: return save<T>;
-      case Opcode::StackRestore: return restore<T>;
-      default: return nullptr;
-    }
-  });
+HANDLER(Alloca) {
+  return with_raw_bits(instruction.type, []<class T>() -> Handler { return allocate<T>; });
+}
+HANDLER(StackSave) {
+  return with_raw_bits(instruction.type, []<class T>() -> Handler { return save<T>; });
+}
+HANDLER(StackRestore) {
+  return with_raw_bits(instruction.type, []<class T>() -> Handler { return restore<T>; });
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -5,7 +5,7 @@
 #include "sim/engine/grid/block.h"
 #include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 inline Arrival read_arrival(const Warp& warp, const Op* op, LaneMask lanes) {
   const bool reduces = op->instruction->opcode == Opcode::BarrierReduce;
@@ -35,4 +35,4 @@ inline void write_barrier_result(Warp& warp, const Op* op, LaneMask lanes, uint3
   }
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

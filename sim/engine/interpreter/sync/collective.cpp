@@ -1,13 +1,11 @@
 // shfl, vote, match, redux, elect and bar.warp.sync: PTX ISA 9.7.9.6 and 9.7.13.
 #include "sim/engine/interpreter/sync/collective.h"
 
-#include "sim/engine/interpreter/lanes.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
-
-using ir::Instruction;
 
 Slot source_slot(const Op* op, size_t index) { return op->slots[op->instruction->dests.size() + index]; }
 Slot members_slot(const Op* op) { return source_slot(op, op->instruction->sources.size() - 1); }
@@ -184,17 +182,13 @@ LaneMask find_complete_groups(const Exchange& exchange, LaneMask arrived, LaneMa
   return complete;
 }
 
-Handler select_collective(const Instruction& instruction, SimdLevel simd) {
-  switch (instruction.opcode) {
-    case Opcode::WarpSync: return compiled_for<Collective<Opcode::WarpSync>>(simd);
-    case Opcode::Shfl: return compiled_for<Collective<Opcode::Shfl>>(simd);
-    case Opcode::Vote: return compiled_for<Collective<Opcode::Vote>>(simd);
-    case Opcode::Match:
-    case Opcode::Redux:
-    case Opcode::Elect:
-      return compiled_for<Collective<Opcode::Match>>(simd);  // all three go through an Exchange
-    default: return nullptr;
-  }
-}
+HANDLER(WarpSync) { return compiled_for<Collective<Opcode::WarpSync>>(simd); }
+HANDLER(Shfl) { return compiled_for<Collective<Opcode::Shfl>>(simd); }
+HANDLER(Vote) { return compiled_for<Collective<Opcode::Vote>>(simd); }
 
-}  // namespace softwarp::exec
+// These three all go through an Exchange.
+HANDLER(Match) { return compiled_for<Collective<Opcode::Match>>(simd); }
+HANDLER(Redux) { return compiled_for<Collective<Opcode::Match>>(simd); }
+HANDLER(Elect) { return compiled_for<Collective<Opcode::Match>>(simd); }
+
+}  // namespace softwarp::engine

@@ -4,8 +4,9 @@
 #include <array>
 
 #include "sim/engine/program/op.h"
+#include "sim/semantics/sync/shuffle.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // What the lanes bring to a collective.
 struct Exchange {
@@ -13,21 +14,7 @@ struct Exchange {
   std::array<LaneMask, kLanes> members;
 };
 
-enum class ShuffleMode : uint8_t { Up, Down, Butterfly, Index };
-ShuffleMode shuffle_mode(const ir::Instruction& shfl);
-
-// The lane that `lane` reads. If that is out of range, its own number plus kLanes.
-constexpr int32_t shuffle_source(ShuffleMode mode, unsigned lane, uint32_t selector, uint32_t control) {
-  const auto own = static_cast<int32_t>(lane);
-  const auto b = static_cast<int32_t>(selector & 31);
-  const auto segment = static_cast<int32_t>(control >> 8 & 31);
-  const int32_t bound = (own & segment) | (static_cast<int32_t>(control & 31) & ~segment);
-  int32_t source = (own & segment) | (b & ~segment);
-  if (mode == ShuffleMode::Up) source = own - b;
-  if (mode == ShuffleMode::Down) source = own + b;
-  if (mode == ShuffleMode::Butterfly) source = own ^ b;
-  return (mode == ShuffleMode::Up ? source >= bound : source <= bound) ? source : own + int32_t{kLanes};
-}
+semantics::ShuffleMode shuffle_mode(const ir::Instruction& shfl);
 
 bool same_collective(const ir::Instruction& a, const ir::Instruction& b);
 
@@ -38,4 +25,4 @@ void deliver(const Exchange& exchange, Warp& warp, const Op* op, LaneMask lanes)
 // The lanes of `arrived` whose live members have all arrived with the same mask.
 LaneMask find_complete_groups(const Exchange& exchange, LaneMask arrived, LaneMask alive);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

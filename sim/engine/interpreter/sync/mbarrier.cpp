@@ -3,7 +3,7 @@
 #include "sim/engine/interpreter/handlers.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 void require_count(const Reach& reach, bool is_in_range, std::string_view what, int64_t count) {
@@ -24,7 +24,7 @@ void advance_if_complete(MbarrierPlace place) {
   barrier.parity ^= 1;
   barrier.pending = barrier.expected;
   if (Observer* observer = place.block->observer()) observer->on_phase(&barrier);
-  place.block->rouse();
+  place.block->wake_warps();
 }
 
 void count_arrivals(const Reach& reach, MbarrierPlace place, uint32_t count) {
@@ -86,7 +86,7 @@ const Op* wait_at_mbarrier(const Op* op, Warp& warp, LaneMask lanes) {
   const LaneMask failed = lanes & ~test_mbarrier(warp, op, lanes);
   if (failed == 0) return op + 1;
   if (op->may_sleep) return warp.set_aside(op, failed, Path::State::Asleep);
-  warp.lose_patience();
+  warp.exhaust_spin_budget();
   return op + 1;
 }
 
@@ -130,20 +130,16 @@ LaneMask test_mbarrier(Warp& warp, const Op* test, LaneMask lanes) {
   return passed;
 }
 
-Handler select_mbarrier(const ir::Instruction& instruction, SimdLevel /*simd*/) {
-  switch (instruction.opcode) {
-    case Opcode::MbarrierInit: return in_each_lane<initialize>;
-    case Opcode::MbarrierInvalidate: return in_each_lane<invalidate>;
-    case Opcode::MbarrierTransact: return in_each_lane<transact>;
-    case Opcode::CopyArrive: return in_each_lane<arrive_after_copies>;
-    case Opcode::MbarrierArrive: return arrive_at_mbarrier;
-    case Opcode::MbarrierTest: return wait_at_mbarrier;
-    case Opcode::MbarrierPending:
-      return per_lane([](const ir::Instruction&, uint64_t state) -> uint32_t {
-        return std::bit_cast<Mbarrier>(state).pending;
-      });
-    default: return nullptr;
-  }
+HANDLER(MbarrierInit) { return in_each_lane<initialize>; }
+HANDLER(MbarrierInvalidate) { return in_each_lane<invalidate>; }
+HANDLER(MbarrierTransact) { return in_each_lane<transact>; }
+HANDLER(CopyArrive) { return in_each_lane<arrive_after_copies>; }
+HANDLER(MbarrierArrive) { return arrive_at_mbarrier; }
+HANDLER(MbarrierTest) { return wait_at_mbarrier; }
+
+HANDLER(MbarrierPending) {
+  return per_lane(
+      [](const Instruction&, uint64_t state) -> uint32_t { return std::bit_cast<Mbarrier>(state).pending; });
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

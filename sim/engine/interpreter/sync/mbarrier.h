@@ -1,20 +1,10 @@
-// The mbarrier object: PTX ISA 9.7.13.15.
+// Finds and tests the mbarriers that instructions name.
 #pragma once
 
 #include "sim/engine/interpreter/memory/addresses.h"
+#include "sim/semantics/sync/mbarrier.h"
 
-namespace softwarp::exec {
-
-// It is opaque, so the layout is our own. The state that an arrival gives is a copy of it.
-struct Mbarrier {
-  static constexpr int64_t kMostCount = (1 << 20) - 1;
-
-  uint64_t expected : 20;  // arrivals in each phase
-  uint64_t pending : 20;
-  int64_t bytes : 21;  // still to come; negative if they came before they were announced
-  uint64_t is_valid : 1;
-  uint64_t parity : 1;  // of the current phase
-};
+namespace softwarp::engine {
 
 struct MbarrierPlace {
   Mbarrier* state;
@@ -32,4 +22,4 @@ unsigned awaited_parity(const Warp& warp, const Op* test, unsigned lane);
 // Executes a test, and gives the lanes in which it is true.
 LaneMask test_mbarrier(Warp& warp, const Op* test, LaneMask lanes);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

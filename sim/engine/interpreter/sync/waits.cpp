@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "sim/engine/interpreter/sync/mbarrier.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/sync/mbarrier.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 // Each warp computes its rows of a wgmma by itself. On a card one warp's wait covers the whole warpgroup, and
@@ -25,7 +25,7 @@ bool warpgroup_has_committed(const Warp& warp, uint32_t pending) {
 const Op* commit_wgmma(const Op* op, Warp& warp, LaneMask lanes) {
   if (lanes != kAllLanes) return await_whole_warp(op, warp, lanes);
   ++warp.progress().wgmma_groups;
-  warp.block().rouse();
+  warp.block().wake_warps();
   return op + 1;
 }
 
@@ -83,23 +83,22 @@ const Op* await_whole_warp(const Op* op, Warp& warp, LaneMask lanes) {
   return warp.set_aside(op, lanes, Path::State::Gathering);
 }
 
-Handler select_cluster(const ir::Instruction& instruction, SimdLevel simd) {
-  switch (instruction.opcode) {
-    case Opcode::WgmmaCommit: return commit_wgmma;
-    case Opcode::ClusterArrive: return arrive_in_cluster;
-    case Opcode::WgmmaWait:
-    case Opcode::ClusterWait: return sleep_unless_finished;
-    case Opcode::MapToBlock:
-      return with_raw_bits(instruction.type, [&]<class T>() {
-        return vectorized(simd, [](T address, uint32_t rank) -> T {
-          constexpr uint32_t kNoBlock = 254;
-          return (address & ~(ir::kWindowSize - 1)) | address_in_block(address, std::min(rank, kNoBlock));
-        });
-      });
-    case Opcode::BlockOfAddress:
-      return with_raw_bits(instruction.type, []<class T>() { return find_block_of_address<T>; });
-    default: return nullptr;
-  }
+HANDLER(WgmmaCommit) { return commit_wgmma; }
+HANDLER(WgmmaWait) { return sleep_unless_finished; }
+HANDLER(ClusterArrive) { return arrive_in_cluster; }
+HANDLER(ClusterWait) { return sleep_unless_finished; }
+
+HANDLER(MapToBlock) {
+  return with_raw_bits(instruction.type, [&]<class T>() {
+    return vectorized(simd, [](T address, uint32_t rank) -> T {
+      constexpr uint32_t kNoBlock = 254;
+      return (address & ~(ir::kWindowSize - 1)) | address_in_block(address, std::min(rank, kNoBlock));
+    });
+  });
 }
 
-}  // namespace softwarp::exec
+HANDLER(BlockOfAddress) {
+  return with_raw_bits(instruction.type, []<class T>() -> Handler { return find_block_of_address<T>; });
+}
+
+}  // namespace softwarp::engine

@@ -1,9 +1,9 @@
-// Waits for other warps that are no block barriers. The waiting lanes sleep until their block is roused.
+// Waits for other warps that are no block barriers. The waiting lanes sleep until their block is woken.
 #pragma once
 
 #include "sim/engine/warp/warp.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 // Those of `lanes`, asleep at `op`, whose wait is over. It writes their results.
 LaneMask finish_wait(Warp& warp, const Op* op, LaneMask lanes);
@@ -12,4 +12,4 @@ LaneMask finish_wait(Warp& warp, const Op* op, LaneMask lanes);
 // come. Throws Fault if those have exited.
 const Op* await_whole_warp(const Op* op, Warp& warp, LaneMask lanes);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -5,10 +5,10 @@
 #include <cstring>
 #include <utility>
 
-#include "sim/semantics/tensor/sum_rule.h"
 #include "sim/engine/interpreter/tensor/tiles.h"
+#include "sim/semantics/tensor/sum_rule.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 template <class T, unsigned kBytes>
 struct VectorOf {
@@ -252,4 +252,4 @@ class AlignedSums {
   bool fits_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

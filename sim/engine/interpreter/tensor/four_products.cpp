@@ -1,14 +1,14 @@
 #include "sim/engine/interpreter/tensor/four_products.h"
 
-#include "sim/engine/interpreter/sync/waits.h"
 #include "sim/engine/grid/block.h"
+#include "sim/engine/interpreter/sync/waits.h"
 #include "sim/engine/interpreter/tensor/layouts.h"
-#include "sim/semantics/tensor/sum_rule.h"
 #include "sim/engine/interpreter/tensor/tiles.h"
 #include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/semantics/arithmetic/half_formats.h"
+#include "sim/semantics/tensor/sum_rule.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using ir::Element;
@@ -66,4 +66,4 @@ const Op* multiply_four(const Op* op, Warp& warp, LaneMask lanes) {
   return op + 1;
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

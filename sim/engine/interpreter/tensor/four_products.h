@@ -3,8 +3,8 @@
 
 #include "sim/engine/program/op.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 const Op* multiply_four(const Op* op, Warp& warp, LaneMask lanes);
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -4,7 +4,7 @@
 #include "sim/engine/interpreter/memory/addresses.h"
 #include "sim/memory/tensor_map.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 constexpr unsigned kPieceRowBytes = 16;
 
@@ -86,4 +86,4 @@ class StoredFragment {
   bool is_transposed_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

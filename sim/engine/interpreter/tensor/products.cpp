@@ -1,15 +1,15 @@
 // mma, mma.sp, wmma.mma and wgmma.mma_async: PTX ISA 9.7.14 and 9.7.15.
 #include <cstring>
-#include "sim/engine/interpreter/sync/waits.h"
 #include "sim/engine/grid/block.h"
+#include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/sync/waits.h"
 #include "sim/engine/interpreter/tensor/aligned_sums.h"
 #include "sim/engine/interpreter/tensor/four_products.h"
 #include "sim/engine/interpreter/tensor/layouts.h"
 #include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/semantics/arithmetic/half_formats.h"
-#include "sim/engine/interpreter/handlers.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using ir::Element;
@@ -230,20 +230,20 @@ class Product {
   unsigned a_pieces_, b_pieces_;
 };
 
-}  // namespace
-
 Handler select_product(const ir::Instruction& instruction, SimdLevel simd) {
-  if (instruction.opcode != Opcode::Mma && instruction.opcode != Opcode::Wgmma) return nullptr;
   const MatrixForm& form = instruction.matrix;
   if (form.is_four_products()) return multiply_four;
   if (form.a == Element::F64) return compiled_for<Product<DoubleProducts>>(simd);
-#ifdef __x86_64__
   if (ir::is_float(form.a) && simd == SimdLevel::Avx512) return compiled::avx512<Product<FloatProducts, 2>>;
-#endif
   if (ir::is_float(form.a)) return compiled_for<Product<FloatProducts>>(simd);
   if (form.a != Element::B1) return compiled_for<Product<IntegerProducts>>(simd);
   return instruction.has(Modifier::Xor) ? compiled_for<Product<BitProducts<true>>>(simd)
                                         : compiled_for<Product<BitProducts<false>>>(simd);
 }
 
-}  // namespace softwarp::exec
+}  // namespace
+
+HANDLER(Mma) { return select_product(instruction, simd); }
+HANDLER(Wgmma) { return select_product(instruction, simd); }
+
+}  // namespace softwarp::engine

@@ -5,7 +5,7 @@
 
 #include "sim/engine/interpreter/lanes.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 constexpr unsigned kTileSide = ir::kPieceRows;
 constexpr unsigned kDeepestProduct = 128;
@@ -130,4 +130,4 @@ void accumulate(Tile<Value>& tile, const Panel<Value>& a, const Panel<Value>& b,
   }
 }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

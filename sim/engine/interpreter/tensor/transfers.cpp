@@ -1,11 +1,11 @@
 // ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store: PTX ISA 9.7.14.4 and 9.7.14.5.15 to 9.7.14.5.17.
 #include <cstring>
 
+#include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/sync/waits.h"
 #include "sim/engine/interpreter/tensor/layouts.h"
-#include "sim/engine/interpreter/handlers.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
 using ir::kPieceRows;
@@ -127,6 +127,13 @@ struct MoveFragment {
   }
 };
 
+template <bool kStores>
+Handler select_fragment(const Instruction& instruction) {
+  return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(
+      divide_up(ir::bits_of(instruction.matrix.a), 8), false,
+      []<class Bits>() { return MoveFragment<Bits, kStores>::run; });
+}
+
 }  // namespace
 
 StoredFragment::StoredFragment(const Warp& warp, const Op* op)
@@ -166,20 +173,10 @@ uint64_t StoredFragment::row_address(unsigned part, unsigned row) const {
   return address_ + ((((first_row + row) * stride_) + first_column) * bits_ / 8);
 }
 
-Handler select_matrix_transfer(const ir::Instruction& instruction, SimdLevel simd) {
-  switch (instruction.opcode) {
-    case Opcode::LoadMatrix: return compiled_for<MovePieces<false>>(simd);
-    case Opcode::StoreMatrix: return MovePieces<true>::run;
-    case Opcode::MoveMatrix: return transpose_in_registers;
-    case Opcode::FragmentLoad:
-    case Opcode::FragmentStore:
-      return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(
-          divide_up(ir::bits_of(instruction.matrix.a), 8), false, [&]<class Element>() {
-            return instruction.opcode == Opcode::FragmentLoad ? MoveFragment<Element, false>::run
-                                                              : MoveFragment<Element, true>::run;
-          });
-    default: return nullptr;
-  }
-}
+HANDLER(LoadMatrix) { return compiled_for<MovePieces<false>>(simd); }
+HANDLER(StoreMatrix) { return MovePieces<true>::run; }
+HANDLER(MoveMatrix) { return transpose_in_registers; }
+HANDLER(FragmentLoad) { return select_fragment<false>(instruction); }
+HANDLER(FragmentStore) { return select_fragment<true>(instruction); }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -2,15 +2,14 @@
 #include <cmath>
 #include <cstring>
 
-#include "sim/engine/interpreter/memory/atomic.h"
-#include "sim/semantics/arithmetic/half_formats.h"
 #include "sim/engine/interpreter/handlers.h"
+#include "sim/engine/interpreter/memory/atomic.h"
 #include "sim/engine/interpreter/texture/texture_access.h"
+#include "sim/semantics/arithmetic/half_formats.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
-using ir::Instruction;
 using memory::TexelFormat;
 
 // Where a lane's `bytes` are, or null if .zero drops the access. Throws Fault.
@@ -105,13 +104,18 @@ const Op* reduce(const Op* op, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-Handler select_surface(const Instruction& instruction, SimdLevel /*simd*/) {
-  if (instruction.opcode == Opcode::Sured)
-    return with_raw_bits(instruction.type, []<class T>() -> Handler { return reduce<T>; });
-  if (instruction.opcode != Opcode::Suld && instruction.opcode != Opcode::Sust) return nullptr;
-  return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(
-      ir::size_of(instruction.type), false,
-      [&]<class T>() -> Handler { return instruction.opcode == Opcode::Suld ? load<T> : store<T>; });
+HANDLER(Suld) {
+  return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(ir::size_of(instruction.type), false,
+                                                          []<class T>() -> Handler { return load<T>; });
 }
 
-}  // namespace softwarp::exec
+HANDLER(Sust) {
+  return with_type<uint8_t, uint16_t, uint32_t, uint64_t>(ir::size_of(instruction.type), false,
+                                                          []<class T>() -> Handler { return store<T>; });
+}
+
+HANDLER(Sured) {
+  return with_raw_bits(instruction.type, []<class T>() -> Handler { return reduce<T>; });
+}
+
+}  // namespace softwarp::engine

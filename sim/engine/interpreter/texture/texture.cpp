@@ -1,13 +1,12 @@
 // tex, tld4, txq, suq and istypep: PTX ISA 9.7.10 and 9.7.11.4.
-#include "sim/semantics/arithmetic/half_formats.h"
-#include "sim/semantics/texture/sampler.h"
 #include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/texture/texture_access.h"
+#include "sim/semantics/arithmetic/half_formats.h"
+#include "sim/semantics/texture/sampler.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 namespace {
 
-using ir::Instruction;
 using memory::Texture;
 
 unsigned channel_of(const Instruction& tld4) {
@@ -107,15 +106,10 @@ const Op* test_type(const Op* op, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-Handler select_texture(const Instruction& instruction, SimdLevel /*simd*/) {
-  switch (instruction.opcode) {
-    case Opcode::Tex:
-    case Opcode::Tld4: return fetch_texels;
-    case Opcode::Txq:
-    case Opcode::Suq: return query;
-    case Opcode::Istypep: return test_type;
-    default: return nullptr;
-  }
-}
+HANDLER(Tex) { return fetch_texels; }
+HANDLER(Tld4) { return fetch_texels; }
+HANDLER(Txq) { return query; }
+HANDLER(Suq) { return query; }
+HANDLER(Istypep) { return test_type; }
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

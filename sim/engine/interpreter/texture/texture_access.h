@@ -6,7 +6,7 @@
 #include "sim/ir/operands/texture.h"
 #include "support/text.h"
 
-namespace softwarp::exec {
+namespace softwarp::engine {
 
 using ir::TextureSource;
 using TextureUse = memory::Texture::Use;
@@ -54,4 +54,4 @@ class TextureOperands {
   unsigned lane_;
 };
 
-}  // namespace softwarp::exec
+}  // namespace softwarp::engine

@@ -15,7 +15,7 @@ Value in_form(const Value& scalar, unsigned lane) {
 
 void assume_all_present(Context& context, const ir::Operand& members, const Value& lanes) {
   const Value elsewhere = context.alive() & ~lanes;
-  const unsigned form = context.plan.shape_of(members).is_uniform() ? 0 : kWholeWarp;
+  const unsigned form = context.plan.uniformity_of(members).is_uniform() ? 0 : kWholeWarp;
   const Value misses = (context.registers.read(members, form) & in_form(elsewhere, form)).compare("ne", 0);
   context.assume(form == kWholeWarp ? (misses.as_mask() & lanes).compare("eq", 0) : ~misses);
 }
@@ -33,10 +33,10 @@ void emit_vote(Context& context, const Instruction& vote, const Value& lanes) {
   });
 }
 
-// As exec::shuffle_source, for operands that are not known yet.
+// As semantics::shuffle_source, for operands that are not known yet.
 void shuffle_freely(Context& context, const Instruction& shfl, const Value& offered, const Value& lanes) {
-  using enum exec::ShuffleMode;
-  const exec::ShuffleMode mode = exec::shuffle_mode(shfl);
+  using enum semantics::ShuffleMode;
+  const semantics::ShuffleMode mode = engine::shuffle_mode(shfl);
   const Value own = context.builder.constants({32, kLanes}, std::identity{});
   const Value selector = context.registers.read(shfl.sources[1], kWholeWarp) & 31;
   const Value control = context.registers.read(shfl.sources[2], kWholeWarp);
@@ -64,12 +64,12 @@ void emit_shuffle(Context& context, const Instruction& shfl, const Value& lanes)
     context.registers.write(shfl, 1, [&](unsigned) { return context.builder.constant(flags, 1); });
     return;
   }
-  const Shape selector = context.plan.shape_of(shfl.sources[1]);
-  const Shape control = context.plan.shape_of(shfl.sources[2]);
+  const Uniformity selector = context.plan.uniformity_of(shfl.sources[1]);
+  const Uniformity control = context.plan.uniformity_of(shfl.sources[2]);
   if (!selector.is_constant() || !control.is_constant()) return shuffle_freely(context, shfl, offered, lanes);
   const auto source = [&](unsigned lane) -> unsigned {
-    return exec::shuffle_source(exec::shuffle_mode(shfl), lane, selector.pattern[lane],
-                                control.pattern[lane]);
+    return semantics::shuffle_source(engine::shuffle_mode(shfl), lane, selector.pattern[lane],
+                                     control.pattern[lane]);
   };
   context.registers.write(shfl, 0, [&](unsigned) {
     return offered.shuffle(kLanes, [&](unsigned lane) { return source(lane) % kLanes; });
@@ -88,7 +88,7 @@ void emit_collective(Context& context, uint32_t index) {
     return context.registers.write(instruction, 0, [&](unsigned lane) { return in_form(lanes, lane); });
 
   if (ir::needs_whole_warp(instruction.opcode)) {
-    context.assume(lanes.compare("eq", exec::kAllLanes) | lanes.compare("eq", 0));
+    context.assume(lanes.compare("eq", engine::kAllLanes) | lanes.compare("eq", 0));
   } else {
     assume_all_present(context, instruction.sources.back(), lanes);
   }

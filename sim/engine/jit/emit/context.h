@@ -9,14 +9,14 @@
 namespace softwarp::jit {
 
 struct Context {
-  Context(const Plan& of, exec::SimdLevel level) : plan(of), simd(level) {}
+  Context(const Plan& of, SimdLevel level) : plan(of), simd(level) {}
 
   const ir::Instruction& instruction(uint32_t index) const { return plan.function().code[index]; }
   Value word(uint64_t value) { return builder.constant(kWord, value); }
   Value scratch_row(size_t operand) const {
-    return block.at(static_cast<int64_t>(sizeof(BlockState) + scratch_slot(operand)));
+    return block.at(static_cast<int64_t>(sizeof(CompiledBlock) + scratch_slot(operand)));
   }
-  Value alive() const { return warp.at(offsetof(WarpState, alive)).load(kWord); }
+  Value alive() const { return warp.at(offsetof(CompiledWarp, alive)).load(kWord); }
   // Unless it holds, the interpreter goes on from the last checkpoint.
   void assume(const Value& condition) {
     builder.expect(condition, side_exit);
@@ -24,7 +24,7 @@ struct Context {
   }
 
   const Plan& plan;
-  exec::SimdLevel simd;
+  SimdLevel simd;
   Builder builder;
   const Value block = builder.named(kPointer, "%block");
   const Value warp = builder.named(kPointer, "%warp");
@@ -44,10 +44,10 @@ void emit_instruction(Context& context, uint32_t index);  // any but those that 
 void emit_collective(Context& context, uint32_t index);
 void emit_scattered_access(Context& context, uint32_t index);
 
-// Loads and stores at regular addresses.
-class RegularAccesses {
+// Loads and stores at affine addresses.
+class AffineAccesses {
  public:
-  explicit RegularAccesses(Context& context) : context_(context) {}
+  explicit AffineAccesses(Context& context) : context_(context) {}
   void emit(uint32_t index);
 
  private:

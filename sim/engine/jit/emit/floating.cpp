@@ -8,7 +8,6 @@ namespace {
 
 using ir::Instruction;
 using ir::Modifier;
-using ir::Opcode;
 using ir::Type;
 
 uint64_t sign_bit(const Value& value) { return uint64_t{1} << (value.type.bits - 1); }
@@ -84,67 +83,113 @@ std::string_view relation_of(const Instruction& setp) {
   return "uno";
 }
 
-Value compute_real(const Instruction& instruction, const Values& reals) {
-  const Value& a = reals[0];
-  switch (instruction.opcode) {
-    case Opcode::FAdd: return a.apply("fadd", reals[1]);
-    case Opcode::FSub: return a.apply("fsub", reals[1]);
-    case Opcode::FMul: return a.apply("fmul", reals[1]);
-    case Opcode::Fma: return a.intrinsic("fma", {reals[1], reals[2]});
-    case Opcode::FDiv: return divide(instruction, a, reals[1]);
-    case Opcode::Rcp: return a.like_real(1).apply("fdiv", a);
-    case Opcode::Sqrt: return a.intrinsic("sqrt");
-    case Opcode::Rsqrt: return a.like_real(1).apply("fdiv", a.intrinsic("sqrt"));
-    case Opcode::FMin: return extreme(a, reals[1], false);
-    case Opcode::FMax: return extreme(a, reals[1], true);
-    case Opcode::FNeg:
-      return a.type.bits == 64 ? a.apply("fmul", opaque(a.like_real(-1)))
-                               : a.like_real(-0.0).apply("fsub", a);
-    case Opcode::FAbs: return a.intrinsic("fabs");
-    default:
-      return rounded(instruction, a)
-          .convert(instruction.type == Type::F64 ? "fpext" : "fptrunc",
-                   a.type.with_bits(8 * ir::size_of(instruction.type)));
+bool flushes(const Computation& in) { return in.instruction.has(Modifier::Ftz) && in[0].type.bits == 32; }
+
+Values real_sources(const Computation& in) {
+  const bool passes_nans = in.instruction.type == Type::F64 || in.instruction.second_type == Type::F64;
+  Values reals;
+  for (const Value& source : in.sources) {
+    const Value real = source.as_real();
+    reals.push_back(flushes(in) ? flushed(real) : passes_nans ? opaque(real) : real);
   }
+  return reals;
 }
 
-// As exec::flush_result, whose test of the result itself is needless when rounding to nearest.
-Value compute_flushing(const Instruction& instruction, Values reals) {
-  const Opcode opcode = instruction.opcode;
-  const Value result = compute_real(instruction, reals);
-  if (opcode != Opcode::FMul && opcode != Opcode::Fma && opcode != Opcode::FDiv) return flushed(result);
-  for (size_t i = 0; i < reals.size(); i += 2) reals[i] = reals[i].apply("fadd", reals[i]);
-  return flushed(result, compute_real(instruction, reals), 0x7f000000);
+// What .ftz does to a result. A product or a quotient can round up to the least normal number, and is then
+// flushed too: see semantics::flush_result.
+enum class Flush : uint8_t { Subnormal, EvenIfRoundedUp };
+
+// Applies .ftz and .sat around `compute`, which gets the sources as floats.
+template <class Compute>
+Value compute_real(const Computation& in, Compute compute, Flush flush = Flush::Subnormal) {
+  Values reals = real_sources(in);
+  Value result = compute(reals);
+  if (flushes(in) && flush == Flush::Subnormal) result = flushed(result);
+  if (flushes(in) && flush == Flush::EvenIfRoundedUp) {
+    for (size_t i = 0; i < reals.size(); i += 2) reals[i] = reals[i].apply("fadd", reals[i]);
+    result = flushed(result, compute(reals), 0x7f000000);
+  }
+  return (in.instruction.has(Modifier::Sat) ? saturated(result) : result).as_integer();
 }
 
 }  // namespace
 
-Value compute_float(const Instruction& instruction, const Values& sources) {
-  const Value& a = sources[0];
-  const uint64_t sign = sign_bit(a);
-  if (instruction.opcode == Opcode::Copysign) return (a & sign) | (sources[1] & ~sign);
-  if (instruction.opcode == Opcode::FAbs && instruction.type == Type::F64)
-    return a.as_real().compare("uno", a.as_real()).choose(a, a & ~sign);
-  if (instruction.opcode == Opcode::Cvt && !ir::is_float(instruction.second_type)) {
-    const bool is_signed = ir::is_signed(instruction.second_type) || ir::size_of(instruction.second_type) < 4;
-    const ValueType to{8 * ir::size_of(instruction.type), a.type.count, ValueType::Kind::Real};
-    return extend(a, instruction.second_type, a.type.bits)
-        .convert(is_signed ? "sitofp" : "uitofp", to)
+EMITTER(FAdd) {
+  return compute_real(in, [](const Values& x) { return x[0].apply("fadd", x[1]); });
+}
+
+EMITTER(FSub) {
+  return compute_real(in, [](const Values& x) { return x[0].apply("fsub", x[1]); });
+}
+
+EMITTER(FMul) {
+  return compute_real(in, [](const Values& x) { return x[0].apply("fmul", x[1]); }, Flush::EvenIfRoundedUp);
+}
+
+EMITTER(Fma) {
+  return compute_real(
+      in, [](const Values& x) { return x[0].intrinsic("fma", {x[1], x[2]}); }, Flush::EvenIfRoundedUp);
+}
+
+EMITTER(FDiv) {
+  return compute_real(
+      in, [&](const Values& x) { return divide(in.instruction, x[0], x[1]); }, Flush::EvenIfRoundedUp);
+}
+
+EMITTER(Rcp) {
+  return compute_real(in, [](const Values& x) { return x[0].like_real(1).apply("fdiv", x[0]); });
+}
+
+EMITTER(Sqrt) {
+  return compute_real(in, [](const Values& x) { return x[0].intrinsic("sqrt"); });
+}
+
+EMITTER(Rsqrt) {
+  return compute_real(
+      in, [](const Values& x) { return x[0].like_real(1).apply("fdiv", x[0].intrinsic("sqrt")); });
+}
+
+EMITTER(FMin) {
+  return compute_real(in, [](const Values& x) { return extreme(x[0], x[1], false); });
+}
+
+EMITTER(FMax) {
+  return compute_real(in, [](const Values& x) { return extreme(x[0], x[1], true); });
+}
+
+EMITTER(FNeg) {
+  return compute_real(in, [](const Values& x) {
+    return x[0].type.bits == 64 ? x[0].apply("fmul", opaque(x[0].like_real(-1)))
+                                : x[0].like_real(-0.0).apply("fsub", x[0]);
+  });
+}
+
+EMITTER(FAbs) {
+  if (in.instruction.type == Type::F64)
+    return in[0].as_real().compare("uno", in[0].as_real()).choose(in[0], in[0] & ~sign_bit(in[0]));
+  return compute_real(in, [](const Values& x) { return x[0].intrinsic("fabs"); });
+}
+
+EMITTER(Copysign) { return (in[0] & sign_bit(in[0])) | (in[1] & ~sign_bit(in[0])); }
+
+Value compare_floats(const Computation& in) {
+  const Values reals = real_sources(in);
+  return reals[0].compare(relation_of(in.instruction), reals[1]);
+}
+
+Value convert_floats(const Computation& in) {
+  const Instruction& cvt = in.instruction;
+  const unsigned bits = 8 * ir::size_of(cvt.type);
+  if (!ir::is_float(cvt.second_type)) {
+    const bool is_signed = ir::is_signed(cvt.second_type) || ir::size_of(cvt.second_type) < 4;
+    return extend(in[0], cvt.second_type, in[0].type.bits)
+        .convert(is_signed ? "sitofp" : "uitofp", {bits, in[0].type.count, ValueType::Kind::Real})
         .as_integer();
   }
-
-  const bool flushes = instruction.has(Modifier::Ftz) && a.type.bits == 32;
-  const bool passes_nans = instruction.type == Type::F64 || instruction.second_type == Type::F64;
-  Values reals;
-  for (const Value& source : sources) {
-    const Value real = source.as_real();
-    reals.push_back(flushes ? flushed(real) : passes_nans ? opaque(real) : real);
-  }
-  if (instruction.opcode == Opcode::Setp) return reals[0].compare(relation_of(instruction), reals[1]);
-  if (!ir::is_float(instruction.type))
-    return to_integer(rounded(instruction, reals[0]), ir::is_signed(instruction.type));
-  const Value result = flushes ? compute_flushing(instruction, reals) : compute_real(instruction, reals);
-  return (instruction.has(Modifier::Sat) ? saturated(result) : result).as_integer();
+  if (!ir::is_float(cvt.type)) return to_integer(rounded(cvt, real_sources(in)[0]), ir::is_signed(cvt.type));
+  return compute_real(in, [&](const Values& x) {
+    return rounded(cvt, x[0]).convert(bits == 64 ? "fpext" : "fptrunc", x[0].type.with_bits(bits));
+  });
 }
 
 }  // namespace softwarp::jit

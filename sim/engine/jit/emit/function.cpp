@@ -15,7 +15,7 @@ Label label_of(uint32_t segment) { return segment == kNowhere ? "done" : text("s
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(const Plan& plan, exec::SimdLevel simd) : plan_(plan), context_(plan, simd) {
+  FunctionEmitter(const Plan& plan, SimdLevel simd) : plan_(plan), context_(plan, simd) {
     context_.registers.address_of = [this](const ir::Operand& symbol) { return address_of(symbol); };
   }
 
@@ -23,8 +23,9 @@ class FunctionEmitter {
   const std::string& run() {
     builder_.place("entry");
     builder_.emit("%lanes = alloca i32");
-    lanes_.store(field(offsetof(WarpState, lanes)).load(kWord));
-    builder_.emit(text("switch {}, label %fault [", field(offsetof(WarpState, segment)).load(kWord).typed()));
+    lanes_.store(field(offsetof(CompiledWarp, lanes)).load(kWord));
+    builder_.emit(
+        text("switch {}, label %fault [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
     for (uint32_t position = 0; position < plan_.segments.size(); ++position)
       builder_.emit(text("i32 {}, label %{}", position, label_of(position)));
     builder_.emit("]");
@@ -45,15 +46,15 @@ class FunctionEmitter {
   Value address_of(const ir::Operand& symbol) const {
     const ir::Instruction& instruction = context_.instruction(index_);
     const size_t operand = instruction.dests.size() + (&symbol - instruction.sources.data());
-    const exec::Slot slot = plan_.routine->ops[index_].all_slots[operand] & ~exec::kConstantSlot;
-    const Value constants = context_.block.at(offsetof(BlockState, constants)).load(kPointer);
+    const engine::Slot slot = plan_.routine->ops[index_].all_slots[operand] & ~engine::kConstantSlot;
+    const Value constants = context_.block.at(offsetof(CompiledBlock, constants)).load(kPointer);
     return constants.at(slot).load({bits_of(ir::class_of(symbol.type))});
   }
 
   void stop(Stop why, uint32_t position, uint32_t instruction) {
-    field(offsetof(WarpState, segment)).store(context_.word(position));
-    field(offsetof(WarpState, lanes)).store(mask_);
-    field(offsetof(WarpState, instruction)).store(context_.word(instruction));
+    field(offsetof(CompiledWarp, segment)).store(context_.word(position));
+    field(offsetof(CompiledWarp, lanes)).store(mask_);
+    field(offsetof(CompiledWarp, instruction)).store(context_.word(instruction));
     finish(why);
   }
 
@@ -67,18 +68,18 @@ class FunctionEmitter {
     }
     if (segment().is_loop_end) return repeat_loop();
 
-    context_.registers.begin_segment(mask_, segment().has_bystanders);
-    const uint32_t end = plan_.leaving_point(segment());
+    context_.registers.begin_segment(mask_, segment().has_waiting_lanes);
+    const uint32_t end = plan_.deoptimization_point(segment());
     pass_checkpoint(segment().begin);
     for (index_ = segment().begin; index_ < end; ++index_) {
       if (plan_.steps[index_].is_checkpoint) pass_checkpoint(index_);
-      plan_.is_regular_access(index_) ? accesses_.emit(index_) : emit_instruction(context_, index_);
+      plan_.is_affine_access(index_) ? accesses_.emit(index_) : emit_instruction(context_, index_);
     }
     end_segment(end);
     close_side_exit();
     for (const auto& [label, instruction] : std::exchange(side_exits_, {})) {
       builder_.place(label);
-      stop(Stop::Leave, position_, instruction);
+      stop(Stop::Deoptimize, position_, instruction);
     }
   }
 
@@ -94,7 +95,7 @@ class FunctionEmitter {
   }
 
   void pass_checkpoint(uint32_t instruction) {
-    context_.registers.send_home(plan_.live_before(position_, instruction));
+    context_.registers.spill(plan_.live_before(position_, instruction));
     close_side_exit();
     context_.side_exit = builder_.new_label();
     checkpoint_ = instruction;
@@ -107,10 +108,10 @@ class FunctionEmitter {
       field(offset).store(left);
       return left;
     };
-    const Value fuel = spend(offsetof(WarpState, fuel), loop.length);
-    const Value patience = spend(offsetof(WarpState, patience), loop.impatience);
+    const Value fuel = spend(offsetof(CompiledWarp, fuel), loop.length);
+    const Value spin_budget = spend(offsetof(CompiledWarp, spin_budget), loop.spin_cost);
     const Label exhausted = builder_.new_label();
-    builder_.expect((fuel | patience).compare("sge", 0), exhausted);
+    builder_.expect((fuel | spin_budget).compare("sge", 0), exhausted);
     lanes_.store(mask_);
     builder_.jump(label_of(segment().next));
     builder_.place(exhausted);
@@ -118,24 +119,24 @@ class FunctionEmitter {
   }
 
   void end_segment(uint32_t end) {
-    const Treatment last = plan_.steps[segment().end - 1].treatment;
-    if (segment().leaves) {
+    const Lowering last = plan_.steps[segment().end - 1].lowering;
+    if (segment().deoptimizes) {
       pass_checkpoint(end);
-      return stop(Stop::Leave, position_, end);
+      return stop(Stop::Deoptimize, position_, end);
     }
-    if (last == Treatment::Barrier) {
+    if (last == Lowering::Barrier) {
       pass_checkpoint(end);
       context_.assume(mask_.compare("eq", context_.alive()));
       return stop(Stop::Barrier, segment().next, end);
     }
     const ir::Instruction& jump = context_.instruction(segment().end - 1);
     const bool is_conditional =
-        last == Treatment::Jump && jump.is_guarded() && segment().target != segment().next;
+        last == Lowering::Jump && jump.is_guarded() && segment().target != segment().next;
     const Value taken = is_conditional ? context_.registers.lanes_of(jump) : mask_;
-    context_.registers.send_home(plan_.live_before(position_, segment().end));
-    if (!is_conditional) return go(last == Treatment::Jump ? segment().target : segment().next, mask_);
+    context_.registers.spill(plan_.live_before(position_, segment().end));
+    if (!is_conditional) return go(last == Lowering::Jump ? segment().target : segment().next, mask_);
 
-    if (!plan_.shape_of(jump.guard).is_uniform()) return diverge(taken);
+    if (!plan_.uniformity_of(jump.guard).is_uniform()) return diverge(taken);
     const Label if_taken = builder_.new_label();
     go_on_unless(taken.compare("ne", 0), if_taken);
     go(segment().next, mask_);
@@ -153,9 +154,9 @@ class FunctionEmitter {
     go(std::min(segment().target, segment().next), going_on);
   }
 
-  // They wait there, or exit.
+  // The lanes wait at that segment, or exit if it is nowhere.
   void set_aside(uint32_t position, const Value& lanes) {
-    if (position == kNowhere) return field(offsetof(WarpState, alive)).store(context_.alive() & ~lanes);
+    if (position == kNowhere) return field(offsetof(CompiledWarp, alive)).store(context_.alive() & ~lanes);
     waiting_at(position).store(waiting_at(position).load(kWord) | lanes);
   }
 
@@ -169,7 +170,7 @@ class FunctionEmitter {
   const Plan& plan_;
   Context context_;
   Builder& builder_ = context_.builder;
-  RegularAccesses accesses_{context_};
+  AffineAccesses accesses_{context_};
   const Value lanes_ = builder_.named(kPointer, "%lanes");  // where one segment hands them to the next
 
   uint32_t position_ = 0, index_ = 0, checkpoint_ = 0;
@@ -179,8 +180,8 @@ class FunctionEmitter {
 
 }  // namespace
 
-std::string emit_function(const Plan& plan, exec::SimdLevel simd) {
-  const bool is_wide = simd == exec::SimdLevel::Avx512;
+std::string emit_function(const Plan& plan, SimdLevel simd) {
+  const bool is_wide = simd == SimdLevel::Avx512;
   return text(
       R"(define i32 @{0}(ptr %block, ptr %warp) nounwind "no-builtins" "target-cpu"="{1}" )"
       R"("target-features"="+fast-gather" "prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" {{)"

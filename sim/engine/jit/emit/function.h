@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "support/host/simd.h"
 #include "sim/engine/jit/plan/plan.h"
+#include "support/host/simd.h"
 
 namespace softwarp::jit {
 
 // It defines one CompiledFunction, and holds no address: the same text serves any process.
-std::string emit_function(const Plan& plan, exec::SimdLevel simd);
+std::string emit_function(const Plan& plan, SimdLevel simd);
 
 }  // namespace softwarp::jit

@@ -13,13 +13,24 @@ using ir::Special;
 using ir::Type;
 using Kind = ir::Operand::Kind;
 
+constexpr std::array kEmitters = {
+#define OPCODE(name, unit, traits, operands, forms) \
+  has(Opcode::name, ir::Trait::Compiled) ? emit_##name : nullptr,
+#include "sim/ir/table/opcodes.inc"
+#undef OPCODE
+};
+
+Value emit_value(const Computation& computation) {
+  return kEmitters[static_cast<size_t>(computation.instruction.opcode)](computation);
+}
+
 void assume_no_wrap(Context& context, const Instruction& instruction, const ir::Operand& source) {
-  const Shape shape = context.plan.shape_of(source);
+  const Uniformity uniformity = context.plan.uniformity_of(source);
   const bool is_signed =
       ir::is_signed(instruction.opcode == Opcode::Cvt ? instruction.second_type : instruction.type);
   const int64_t least = is_signed ? INT32_MIN : 0;
-  for (unsigned first = 0; first < kLanes; first += shape.width) {
-    const auto [lowest, highest] = shape.steps_of(low_bits(shape.width) << first);
+  for (unsigned first = 0; first < kLanes; first += uniformity.width) {
+    const auto [lowest, highest] = uniformity.steps_of(low_bits(uniformity.width) << first);
     const Value distance = context.registers.read(source, first) + (lowest - least);
     context.assume(distance.compare("ule", low_bits(32) - (highest - lowest)));
   }
@@ -33,9 +44,8 @@ void emit_computation(Context& context, const Instruction& instruction) {
   }
   const Opcode opcode = instruction.opcode;
   const bool moves = opcode == Opcode::Mov || opcode == Opcode::Selp;
-  const bool is_float = !moves && opcode != Opcode::Pack && opcode != Opcode::Unpack &&
-                        (ir::is_float(instruction.type) || ir::is_float(instruction.second_type));
-  const Shape last = plan.shape_of(instruction.sources.back());
+
+  const Uniformity last = plan.uniformity_of(instruction.sources.back());
   for (size_t dest = 0; dest < instruction.dests.size(); ++dest) {
     if (!instruction.dests[dest].is(Kind::Register)) continue;
     const Type tolerated =
@@ -44,34 +54,33 @@ void emit_computation(Context& context, const Instruction& instruction) {
       Values sources;
       for (const ir::Operand& source : instruction.sources)
         sources.push_back(context.registers.read(source, lane, tolerated));
-      return is_float ? compute_float(instruction, sources)
-                      : compute_integer(instruction, sources, dest, last.is_constant() && last.is_uniform());
+      return emit_value({instruction, sources, dest, last.is_constant() && last.is_uniform()});
     };
     context.registers.write(instruction, dest, result, float_result_of(instruction));
   }
 }
 
 void emit_special(Context& context, const Instruction& instruction) {
-  const auto special = static_cast<Special>(instruction.sources[0].index);
+  const Special special = instruction.special();
+  const ir::SpecialInfo& about = info(special);
   const unsigned bits = bits_of(ir::class_of(instruction.type));
-  const Shape shape = shape_of(special, bits, context.plan.geometry.block, context.plan.geometry.warp_size);
-  const auto after = [&](Special first) {
-    return static_cast<int64_t>(special) - static_cast<int64_t>(first);
-  };
+  const Uniformity uniformity =
+      uniformity_of(special, bits, context.plan.geometry.block, context.plan.geometry.warp_size);
+
   context.registers.write(instruction, 0, [&](unsigned lane) {
-    if (shape.is_constant()) {
-      if (lane != kWholeWarp) return context.builder.constant({bits}, shape.pattern[lane]);
-      return context.builder.constants({bits, kLanes}, [&](unsigned each) { return shape.pattern[each]; });
+    if (uniformity.is_constant()) {
+      if (lane != kWholeWarp) return context.builder.constant({bits}, uniformity.pattern[lane]);
+      return context.builder.constants({bits, kLanes},
+                                       [&](unsigned each) { return uniformity.pattern[each]; });
     }
-    if (special <= Special::TidZ) {
-      const Value row = context.warp.at(offsetof(WarpState, thread_indices))
-                            .load(kPointer)
-                            .at(4 * after(Special::TidX) * kLanes);
+    if (about.group == ir::SpecialGroup::ThreadIndex) {
+      const Value row =
+          context.warp.at(offsetof(CompiledWarp, thread_indices)).load(kPointer).at(4 * about.axis * kLanes);
       return (lane == kWholeWarp ? row.load({32, kLanes}) : row.at(4 * lane).load(kWord)).resized(bits);
     }
-    const Value field = special <= Special::CtaidZ
-                            ? context.block.at(offsetof(BlockState, index)).at(4 * after(Special::CtaidX))
-                            : context.block.at(offsetof(BlockState, grid)).at(4 * after(Special::NctaidX));
+    const Value field = about.group == ir::SpecialGroup::BlockIndex
+                            ? context.block.at(offsetof(CompiledBlock, index)).at(4 * about.axis)
+                            : context.block.at(offsetof(CompiledBlock, grid)).at(4 * about.axis);
     const Value value = field.load(kWord).resized(bits);
     return lane == kWholeWarp ? value.splat(kLanes) : value;
   });
@@ -93,7 +102,7 @@ Values call_handler(Context& context, uint32_t index, const Values& sources, con
     const Value& value = sources[i];
     context.scratch_row(instruction.dests.size() + i).store(value.type.bits == 1 ? value.as_mask() : value);
   }
-  const Value handler = context.block.at(offsetof(BlockState, run_handler)).load(kPointer);
+  const Value handler = context.block.at(offsetof(CompiledBlock, run_handler)).load(kPointer);
   const Value went_well = context.builder.emit(
       kWord, text("call i32 {}(ptr %block, ptr %warp, i32 {}, {})", handler.name, index, lanes.typed()));
   context.builder.expect(went_well.compare("ne", 0), "fault");
@@ -114,10 +123,10 @@ void write_results(Context& context, uint32_t index, const Values& results) {
 
 void emit_instruction(Context& context, uint32_t index) {
   const Instruction& instruction = context.instruction(index);
-  const Step& step = context.plan.steps[index];
-  if (step.treatment == Treatment::Compute) return emit_computation(context, instruction);
-  if (step.treatment == Treatment::Special) return emit_special(context, instruction);
-  if (step.treatment == Treatment::Collective) return emit_collective(context, index);
+  const InstructionPlan& step = context.plan.steps[index];
+  if (step.lowering == Lowering::Compute) return emit_computation(context, instruction);
+  if (step.lowering == Lowering::Special) return emit_special(context, instruction);
+  if (step.lowering == Lowering::Collective) return emit_collective(context, index);
   if (step.site != kNowhere) return emit_scattered_access(context, index);
   if (!context.plan.calls_handler(index)) return;
   const Values sources = read_for_handler(context, index);

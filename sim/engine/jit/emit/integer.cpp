@@ -5,7 +5,6 @@ namespace {
 
 using ir::Instruction;
 using ir::Modifier;
-using ir::Opcode;
 
 Value shift_left(const Value& a, const Value& amount) {
   return amount.compare("ult", a.type.bits).choose(a << amount.resized(a.type.bits), a.like(0));
@@ -88,7 +87,7 @@ Value pack(const Values& parts, unsigned size) {
   return whole;
 }
 
-std::string relation_of(const Instruction& setp) {
+std::string integer_relation(const Instruction& setp) {
   if (setp.has(Modifier::Eq, Modifier::Ne)) return setp.has(Modifier::Eq) ? "eq" : "ne";
   const std::string sign = ir::is_signed(setp.type) ? "s" : "u";
   if (setp.has(Modifier::Lt, Modifier::Lo)) return sign + "lt";
@@ -96,68 +95,72 @@ std::string relation_of(const Instruction& setp) {
   return sign + (setp.has(Modifier::Gt, Modifier::Hi) ? "gt" : "ge");
 }
 
-// These look at a 16-bit value's own bits only, and extend their result.
-Value compute_typed(const Instruction& instruction, const Values& sources, bool has_constant_divisor) {
-  const ir::Type type = instruction.type;
-  const bool is_signed = ir::is_signed(type);
-  const unsigned own_bits = 8 * ir::size_of(type);
-  const unsigned bits = sources[0].type.bits;
-  const auto source = [&](size_t index) { return extend(sources[index], type, bits); };
-  const auto product = [&] {
-    return extend(sources[0], type, 2 * own_bits) * extend(sources[1], type, 2 * own_bits);
-  };
-  switch (instruction.opcode) {
-    case Opcode::MulWide: return product();
-    case Opcode::MadWide: return product() + sources[2];
-    case Opcode::MulHi: return extend(product() >> own_bits, type, bits);
-    case Opcode::Div:
-    case Opcode::Rem:
-      return extend(
-          divide(source(0), source(1), is_signed, instruction.opcode == Opcode::Rem, has_constant_divisor),
-          type, bits);
-    case Opcode::Abs:
-      return extend(source(0).intrinsic("abs", {sources[0].builder->constant({1}, 0)}), type, bits);
-    case Opcode::Min: return source(0).intrinsic(is_signed ? "smin" : "umin", {source(1)});
-    case Opcode::Max: return source(0).intrinsic(is_signed ? "smax" : "umax", {source(1)});
-    case Opcode::Shr: return shift_right(source(0), sources[1], is_signed);
-    case Opcode::Bfe:
-      return extract_field(sources[0], field_count(sources, 1), field_count(sources, 2), is_signed);
-    case Opcode::Cvt:
-      return extend(extend(sources[0], instruction.second_type, own_bits), type, std::max(own_bits, 32U));
-    default: return source(0).compare(relation_of(instruction), source(1));
-  }
+bool is_signed(const Computation& in) { return ir::is_signed(in.instruction.type); }
+unsigned own_bits(const Computation& in) { return 8 * ir::size_of(in.instruction.type); }
+
+// A 16-bit value rides in 32 bits, whose upper half may be anything. This extends its own bits to all of
+// them.
+Value typed(const Computation& in, const Value& value) {
+  return extend(value, in.instruction.type, in[0].type.bits);
+}
+
+Value full_product(const Computation& in) {
+  const ir::Type type = in.instruction.type;
+  return extend(in[0], type, 2 * own_bits(in)) * extend(in[1], type, 2 * own_bits(in));
+}
+
+Value divide(const Computation& in, bool wants_rest) {
+  return typed(
+      in, divide(typed(in, in[0]), typed(in, in[1]), is_signed(in), wants_rest, in.has_constant_divisor));
 }
 
 }  // namespace
 
-Value compute_integer(const Instruction& instruction, const Values& sources, size_t dest,
-                      bool has_constant_divisor) {
-  const Value& a = sources[0];
-  switch (instruction.opcode) {
-    case Opcode::Mov: return a;
-    case Opcode::Selp: return sources[2].choose(a, sources[1]);
-    case Opcode::Pack: return pack(sources, ir::size_of(instruction.type));
-    case Opcode::Unpack:
-      return (a >> (dest * 8 * ir::size_of(instruction.type) / instruction.dests.size())).resized(32);
-    case Opcode::Add: return a + sources[1];
-    case Opcode::Sub: return a - sources[1];
-    case Opcode::MulLo: return a * sources[1];
-    case Opcode::MadLo: return (a * sources[1]) + sources[2];
-    case Opcode::Neg: return a.like(0) - a;
-    case Opcode::And: return a & sources[1];
-    case Opcode::Or: return a | sources[1];
-    case Opcode::Xor: return a ^ sources[1];
-    case Opcode::Not: return ~a;
-    case Opcode::Lop3: return look_up(sources, instruction.sources[3].value);
-    case Opcode::Shl: return shift_left(a, sources[1]);
-    case Opcode::Shf: return funnel_shift(instruction, a, sources[1], sources[2]);
-    case Opcode::Popc: return a.intrinsic("ctpop").resized(32);
-    case Opcode::Clz: return a.intrinsic("ctlz", {a.builder->constant({1}, 0)}).resized(32);
-    case Opcode::Brev: return a.intrinsic("bitreverse");
-    case Opcode::Bfi: return insert_field(a, sources[1], field_count(sources, 2), field_count(sources, 3));
-    case Opcode::Prmt: return permute(a, sources[1], sources[2]);
-    default: return compute_typed(instruction, sources, has_constant_divisor);
-  }
+EMITTER(Mov) { return in[0]; }
+EMITTER(Selp) { return in[2].choose(in[0], in[1]); }
+EMITTER(Pack) { return pack(in.sources, ir::size_of(in.instruction.type)); }
+EMITTER(Unpack) { return (in[0] >> (in.dest * own_bits(in) / in.instruction.dests.size())).resized(32); }
+
+EMITTER(Add) { return in[0] + in[1]; }
+EMITTER(Sub) { return in[0] - in[1]; }
+EMITTER(MulLo) { return in[0] * in[1]; }
+EMITTER(MulHi) { return typed(in, full_product(in) >> own_bits(in)); }
+EMITTER(MulWide) { return full_product(in); }
+EMITTER(MadLo) { return (in[0] * in[1]) + in[2]; }
+EMITTER(MadWide) { return full_product(in) + in[2]; }
+EMITTER(Div) { return divide(in, false); }
+EMITTER(Rem) { return divide(in, true); }
+EMITTER(Neg) { return in[0].like(0) - in[0]; }
+EMITTER(Abs) { return typed(in, typed(in, in[0]).intrinsic("abs", {in[0].builder->constant({1}, 0)})); }
+EMITTER(Min) { return typed(in, in[0]).intrinsic(is_signed(in) ? "smin" : "umin", {typed(in, in[1])}); }
+EMITTER(Max) { return typed(in, in[0]).intrinsic(is_signed(in) ? "smax" : "umax", {typed(in, in[1])}); }
+
+EMITTER(And) { return in[0] & in[1]; }
+EMITTER(Or) { return in[0] | in[1]; }
+EMITTER(Xor) { return in[0] ^ in[1]; }
+EMITTER(Not) { return ~in[0]; }
+EMITTER(Lop3) { return look_up(in.sources, in.instruction.sources[3].value); }
+EMITTER(Shl) { return shift_left(in[0], in[1]); }
+EMITTER(Shr) { return shift_right(typed(in, in[0]), in[1], is_signed(in)); }
+EMITTER(Shf) { return funnel_shift(in.instruction, in[0], in[1], in[2]); }
+EMITTER(Popc) { return in[0].intrinsic("ctpop").resized(32); }
+EMITTER(Clz) { return in[0].intrinsic("ctlz", {in[0].builder->constant({1}, 0)}).resized(32); }
+EMITTER(Brev) { return in[0].intrinsic("bitreverse"); }
+EMITTER(Bfe) {
+  return extract_field(in[0], field_count(in.sources, 1), field_count(in.sources, 2), is_signed(in));
+}
+EMITTER(Bfi) { return insert_field(in[0], in[1], field_count(in.sources, 2), field_count(in.sources, 3)); }
+EMITTER(Prmt) { return permute(in[0], in[1], in[2]); }
+
+EMITTER(Setp) {
+  if (ir::is_float(in.instruction.type)) return compare_floats(in);
+  return typed(in, in[0]).compare(integer_relation(in.instruction), typed(in, in[1]));
+}
+
+EMITTER(Cvt) {
+  const Instruction& cvt = in.instruction;
+  if (ir::is_float(cvt.type) || ir::is_float(cvt.second_type)) return convert_floats(in);
+  return extend(extend(in[0], cvt.second_type, own_bits(in)), cvt.type, std::max(own_bits(in), 32U));
 }
 
 }  // namespace softwarp::jit

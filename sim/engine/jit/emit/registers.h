@@ -1,5 +1,5 @@
-// A function's registers while one segment runs: fetched from their homes when first read, and sent back at
-// checkpoints and at the segment's end.
+// A function's registers while one segment runs: reloaded from their spill slots when first read, and spilled
+// at checkpoints and at the segment's end.
 #pragma once
 
 #include <map>
@@ -20,16 +20,16 @@ class Registers {
   Registers(const Plan& plan, Value block_state, Value warp_state)
       : plan_(plan), block_(std::move(block_state)), state_(std::move(warp_state)) {}
 
-  void begin_segment(Value mask, bool has_bystanders);
-  // Only a regular operand can be read in a single lane. A NaN of type `tolerated` may have any bits.
+  void begin_segment(Value mask, bool has_waiting_lanes);
+  // Only an affine operand can be read in a single lane. A NaN of type `tolerated` may have any bits.
   Value read(const ir::Operand& operand, unsigned lane, ir::Type tolerated = ir::Type::None);
-  // Asks `result` for the lanes that the register's shape needs. If it has `loose_nan`, its NaNs are not yet
-  // canonical.
+  // Asks `result` for one lane of each group, or for all if the register is varying. If it has `loose_nan`,
+  // its NaNs are not yet canonical.
   void write(const ir::Instruction& instruction, size_t dest, const Result& result,
              ir::Type loose_nan = ir::Type::None);
   // The segment's lanes that pass the instruction's guard, as a mask.
   Value lanes_of(const ir::Instruction& instruction);
-  void send_home(const std::vector<uint32_t>& live);
+  void spill(const std::vector<uint32_t>& live);
 
   // For a symbol, whose address is among the program's constants.
   std::function<Value(const ir::Operand&)> address_of;
@@ -41,12 +41,12 @@ class Registers {
   };
 
   const Values& parts_of(uint32_t reg);
-  Values load_home(uint32_t reg) const;
-  Value spread(const Shape& shape, const Values& parts, unsigned lane) const;
+  Values reload(uint32_t reg) const;
+  Value spread(const Uniformity& uniformity, const Values& parts, unsigned lane) const;
 
   const Plan& plan_;
   Value block_, state_, mask_;
-  bool has_bystanders_ = false;
+  bool has_waiting_lanes_ = false;
   std::map<uint32_t, Held> held_;
 };
 

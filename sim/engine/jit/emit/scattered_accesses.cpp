@@ -54,7 +54,8 @@ Value gather(const Value& pointers, unsigned bits, const Value& lanes) {
 }
 
 Value range_field(Context& context, uint32_t site, size_t field) {
-  const size_t offset = sizeof(BlockState) + context.plan.scratch_size + (site * sizeof(SiteRange)) + field;
+  const size_t offset =
+      sizeof(CompiledBlock) + context.plan.scratch_size + (site * sizeof(SiteRange)) + field;
   return context.block.at(static_cast<int64_t>(offset));
 }
 
@@ -66,7 +67,7 @@ Value is_in_range(const Value& distance, const Value& count, unsigned bytes) {
 void store_each_lane(Context& context, const Instruction& store, const Values& values, const Value& base,
                      const Value& offsets, const Value& lanes) {
   const unsigned size = ir::size_of(store.type);
-  if (context.simd == exec::SimdLevel::Avx512 && size >= 4 && values.size() == 1) {
+  if (context.simd == SimdLevel::Avx512 && size >= 4 && values.size() == 1) {
     return context.builder.emit(text("call void @llvm.masked.scatter({}, {}, {})", values[0].typed(),
                                      base.at(offsets).typed(), lanes.as_flags().typed()));
   }
@@ -87,7 +88,8 @@ void emit_scattered_access(Context& context, uint32_t index) {
   Values sources;
   for (const ir::Operand& source : access.sources)
     sources.push_back(context.registers.read(source, kWholeWarp));
-  const bool adds_evenly = access.sources.size() > 1 && context.plan.shape_of(access.sources[1]).is_uniform();
+  const bool adds_evenly =
+      access.sources.size() > 1 && context.plan.uniformity_of(access.sources[1]).is_uniform();
 
   const unsigned bits = sources[0].type.bits;
   const Value first = read_range(context, site, offsetof(SiteRange, first));

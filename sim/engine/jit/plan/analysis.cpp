@@ -1,5 +1,5 @@
-// Finds the registers' shapes. They decide which branches diverge, those decide where lanes wait, and a
-// register that waiting lanes still need is no longer regular. So this goes round until nothing changes.
+// Finds how uniform each register is. That decides which branches diverge, those decide where lanes wait, and
+// a register that waiting lanes still need is no longer affine. So this goes round until nothing changes.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -57,9 +57,9 @@ class Worklist {
   std::vector<bool> is_queued_;
 };
 
-class ShapeFinder {
+class UniformityAnalysis {
  public:
-  explicit ShapeFinder(Plan& plan) : plan_(plan), work_(plan), writers_(plan.registers.size()) {
+  explicit UniformityAnalysis(Plan& plan) : plan_(plan), work_(plan), writers_(plan.registers.size()) {
     for (uint32_t position = 0; position < plan.segments.size(); ++position) {
       for (uint32_t i = plan.segments[position].begin; i < plan.segments[position].end; ++i)
         ir::for_each_register_written(code(i), [&](uint32_t reg) { writers_[reg].push_back(position); });
@@ -67,7 +67,7 @@ class ShapeFinder {
   }
 
   void run() {
-    for (const uint32_t reg : plan_.segment_plans[0].live) widen(reg, Shape::constant(bits(reg), 0));
+    for (const uint32_t reg : plan_.segment_plans[0].live) widen(reg, Uniformity::constant(bits(reg), 0));
     std::vector<bool> diverges(plan_.segments.size());
     for (int round = 0;; ++round) {
       work_.drain([&](uint32_t instruction) { visit(instruction); });
@@ -81,7 +81,7 @@ class ShapeFinder {
       find_blended();
     }
     for (RegisterPlan& reg : plan_.registers) {
-      if (reg.shape.kind == Shape::Kind::Unset) reg.shape = Shape::varying();
+      if (reg.uniformity.kind == Uniformity::Kind::Unset) reg.uniformity = Uniformity::varying();
     }
   }
 
@@ -89,9 +89,10 @@ class ShapeFinder {
   const Instruction& code(uint32_t index) const { return plan_.function().code[index]; }
   unsigned bits(uint32_t reg) const { return bits_of(plan_.function().registers[reg]); }
 
-  void widen(uint32_t reg, const Shape& shape) {
-    Shape& own = plan_.registers[reg].shape;
-    const Shape joined = shape.is_regular() && shape.bits != bits(reg) ? Shape::varying() : join(own, shape);
+  void widen(uint32_t reg, const Uniformity& uniformity) {
+    Uniformity& own = plan_.registers[reg].uniformity;
+    const Uniformity joined = uniformity.is_affine() && uniformity.bits != bits(reg) ? Uniformity::varying()
+                                                                                     : join(own, uniformity);
     if (joined == own) return;
     own = joined;
     work_.note_change(reg);
@@ -101,40 +102,40 @@ class ShapeFinder {
     const Instruction& instruction = code(index);
     sources_.clear();
     for (const ir::Operand& source : instruction.sources) {
-      if (sources_.emplace_back(plan_.shape_of(source)).kind == Shape::Kind::Unset) return;
+      if (sources_.emplace_back(plan_.uniformity_of(source)).kind == Uniformity::Kind::Unset) return;
     }
     for (const ir::Operand& dest : instruction.dests) {
       if (!dest.is(Kind::Register)) continue;
-      widen(dest.index, instruction.is_guarded() ? Shape::varying() : result_of(index, dest));
+      widen(dest.index, instruction.is_guarded() ? Uniformity::varying() : result_of(index, dest));
     }
   }
 
-  Shape result_of(uint32_t index, const ir::Operand& dest) const {
+  Uniformity result_of(uint32_t index, const ir::Operand& dest) const {
     const Instruction& instruction = code(index);
     const unsigned size = bits(dest.index);
-    switch (plan_.steps[index].treatment) {
-      case Treatment::Compute: return result_shape(instruction, sources_);
-      case Treatment::Special:
-        return jit::shape_of(static_cast<ir::Special>(instruction.sources[0].index), size,
-                             plan_.geometry.block, plan_.geometry.warp_size);
-      case Treatment::Access:
-        return has_regular_addresses(instruction, sources_[0])
-                   ? Shape::uniform(size, sources_[0].flat_width())
-                   : Shape::varying();
-      case Treatment::Collective: {
+    switch (plan_.steps[index].lowering) {
+      case Lowering::Compute: return result_uniformity(instruction, sources_);
+      case Lowering::Special:
+        return jit::uniformity_of(static_cast<ir::Special>(instruction.sources[0].index), size,
+                                  plan_.geometry.block, plan_.geometry.warp_size);
+      case Lowering::Access:
+        return has_affine_addresses(instruction, sources_[0])
+                   ? Uniformity::uniform(size, sources_[0].flat_width())
+                   : Uniformity::varying();
+      case Lowering::Collective: {
         const bool is_uniform = instruction.opcode == Opcode::Activemask ||
                                 (instruction.opcode == Opcode::Vote && sources_[1].is_uniform()) ||
                                 (plan_.broadcasts(instruction) && &dest == instruction.dests.data());
-        return is_uniform ? Shape::uniform(size) : Shape::varying();
+        return is_uniform ? Uniformity::uniform(size) : Uniformity::varying();
       }
-      default: return Shape::varying();
+      default: return Uniformity::varying();
     }
   }
 
   bool may_diverge(const Segment& segment) const {
     if (segment.successors.size() < 2) return false;
     const Instruction& last = code(segment.end - 1);
-    return last.opcode != Opcode::Branch || !plan_.shape_of(last.guard).is_uniform();
+    return last.opcode != Opcode::Branch || !plan_.uniformity_of(last.guard).is_uniform();
   }
 
   void find_blended() {
@@ -145,7 +146,7 @@ class ShapeFinder {
         const auto writer = std::ranges::lower_bound(writers_[reg], first);
         if (writer == writers_[reg].end() || *writer >= position) continue;
         plan_.registers[reg].is_blended = true;
-        widen(reg, Shape::varying());
+        widen(reg, Uniformity::varying());
       }
     }
   }
@@ -153,28 +154,28 @@ class ShapeFinder {
   Plan& plan_;
   Worklist work_;
   std::vector<std::vector<uint32_t>> writers_;  // segments, in order
-  std::vector<Shape> sources_;
+  std::vector<Uniformity> sources_;
 };
 
 // Whether a register of this type could take the value without making its NaN canonical by mistake.
 bool may_be_loose(const Plan& plan, const ir::Operand& source, Type type) {
-  const Shape shape = plan.shape_of(source);
-  if (!shape.is_constant())
+  const Uniformity uniformity = plan.uniformity_of(source);
+  if (!uniformity.is_constant())
     return source.is(Kind::Register) && plan.registers[source.index].loose_nan == type;
-  return std::ranges::none_of(shape.pattern, [](uint64_t bits) {
+  return std::ranges::none_of(uniformity.pattern, [](uint64_t bits) {
     return std::isnan(std::bit_cast<float>(static_cast<uint32_t>(bits)));
   });
 }
 
 }  // namespace
 
-void find_shapes(Plan& plan) { ShapeFinder(plan).run(); }
+void find_uniformity(Plan& plan) { UniformityAnalysis(plan).run(); }
 
 // Making each float canonical would triple the work, so that waits until somebody looks at the bits.
 void find_loose_nans(Plan& plan) {
   for (uint32_t reg = 0; reg < plan.registers.size(); ++reg) {
     const ir::RegisterClass kind = plan.function().registers[reg];
-    if (plan.registers[reg].shape.is_regular() || kind == ir::RegisterClass::Predicate) continue;
+    if (plan.registers[reg].uniformity.is_affine() || kind == ir::RegisterClass::Predicate) continue;
     if (kind != ir::RegisterClass::Wide) plan.registers[reg].loose_nan = Type::F32;
   }
   Worklist work(plan);

@@ -1,7 +1,6 @@
 #include "sim/engine/jit/plan/lowering.h"
 
 #include "sim/engine/grid/block.h"
-#include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/memory/spaces.h"
 
 namespace softwarp::jit {
@@ -49,25 +48,13 @@ bool computes_conversion(const Instruction& cvt) {
          !cvt.has(Modifier::Rni, Modifier::Rzi, Modifier::Rmi, Modifier::Rpi, Modifier::Ftz, Modifier::Sat);
 }
 
+// Whether this form of a Compiled opcode has an emitter.
 bool computes(const Instruction& instruction) {
-  switch (instruction.opcode) {
-      // clang-format off
-    case Opcode::Add: case Opcode::Sub: case Opcode::MulLo: case Opcode::MulHi: case Opcode::MulWide:
-    case Opcode::MadLo: case Opcode::MadWide: case Opcode::Div: case Opcode::Rem: case Opcode::Abs:
-    case Opcode::Neg: case Opcode::Min: case Opcode::Max: case Opcode::And: case Opcode::Or: case Opcode::Xor:
-    case Opcode::Not: case Opcode::Lop3: case Opcode::Shl: case Opcode::Shr: case Opcode::Shf: case Opcode::Popc:
-    case Opcode::Clz: case Opcode::Brev: case Opcode::Bfe: case Opcode::Bfi: case Opcode::Prmt:
-      return computes_integer(instruction);
-    case Opcode::FAdd: case Opcode::FSub: case Opcode::FMul: case Opcode::Fma: case Opcode::FAbs:
-    case Opcode::FNeg: case Opcode::FMin: case Opcode::FMax: case Opcode::Copysign: case Opcode::FDiv:
-    case Opcode::Rcp: case Opcode::Sqrt: case Opcode::Rsqrt:
-      return computes_float(instruction);
-    case Opcode::Setp: case Opcode::Selp: case Opcode::Mov: case Opcode::Pack: case Opcode::Unpack:
-      return true;
-    // clang-format on
-    case Opcode::Cvt: return computes_conversion(instruction);
-    default: return false;
-  }
+  const Opcode opcode = instruction.opcode;
+  if (!has(opcode, ir::Trait::Compiled)) return false;
+  if (has(opcode, ir::Trait::Move) || opcode == Opcode::Setp || opcode == Opcode::Selp) return true;
+  if (unit_of(opcode) == ir::Unit::Convert) return computes_conversion(instruction);
+  return unit_of(opcode) == ir::Unit::Integer ? computes_integer(instruction) : computes_float(instruction);
 }
 
 // Whether a single-precision NaN's bits show in the result, or come from a source.
@@ -82,55 +69,47 @@ bool keeps_nan(const Instruction& instruction) {
 
 }  // namespace
 
-Treatment treatment_of(const Instruction& instruction) {
-  if (computes(instruction)) return Treatment::Compute;
-  if (ir::needs_whole_warp(instruction.opcode) && ir::info(instruction.opcode).unit != ir::Unit::Sync)
-    return Treatment::Collective;
-  if (ir::uses_mbarrier(instruction.opcode)) return Treatment::Handler;
+Lowering lowering_of(const Instruction& instruction) {
+  if (computes(instruction)) return Lowering::Compute;
+  if (ir::needs_whole_warp(instruction.opcode) && ir::unit_of(instruction.opcode) != ir::Unit::Sync)
+    return Lowering::Collective;
+  if (ir::uses_mbarrier(instruction.opcode)) return Lowering::Handler;
+  if (ir::is_collective(instruction.opcode)) return Lowering::Collective;
   switch (instruction.opcode) {
     case Opcode::ReadSpecial: {
-      const auto special = static_cast<ir::Special>(instruction.sources[0].index);
-      const bool is_at_hand = special <= ir::Special::LaneId ||
-                              (special >= ir::Special::LaneMaskEq && special <= ir::Special::LaneMaskGt);
-      return is_at_hand ? Treatment::Special : Treatment::Handler;
+      using enum ir::SpecialGroup;
+      const bool is_at_hand = is_one_of(info(instruction.special()).group,
+                                        {ThreadIndex, BlockSize, BlockIndex, GridSize, OfLane});
+      return is_at_hand ? Lowering::Special : Lowering::Handler;
     }
     case Opcode::Load:
     case Opcode::Store: {
       const bool is_local =
           instruction.space == ir::Space::Local || instruction.space == ir::Space::CallParam;
-      return is_local || instruction.has(Modifier::ClusterWindow) || exec::needs_order(instruction)
-                 ? Treatment::Handler
-                 : Treatment::Access;
+      return is_local || instruction.has(Modifier::ClusterWindow) || engine::needs_order(instruction)
+                 ? Lowering::Handler
+                 : Lowering::Access;
     }
-    case Opcode::Activemask:
-    case Opcode::WarpSync:
-    case Opcode::Shfl:
-    case Opcode::Vote:
-    case Opcode::Match:
-    case Opcode::Redux:
-    case Opcode::Elect: return Treatment::Collective;
+    case Opcode::Activemask: return Lowering::Collective;
     case Opcode::Branch:
-    case Opcode::Exit: return Treatment::Jump;
+    case Opcode::Exit: return Lowering::Jump;
     case Opcode::Barrier: {
       const ir::Operand& number = instruction.sources[0];
-      const bool is_fixed = number.is(Kind::Immediate) && number.value < exec::Block::kBarriers &&
+      const bool is_fixed = number.is(Kind::Immediate) && number.value < engine::Block::kBarriers &&
                             instruction.sources[1].is(Kind::Immediate);
-      return is_fixed && !instruction.is_guarded() ? Treatment::Barrier : Treatment::Leave;
+      return is_fixed && !instruction.is_guarded() ? Lowering::Barrier : Lowering::Deoptimize;
     }
     case Opcode::Alloca:
-    case Opcode::StackRestore: return Treatment::Leave;
+    case Opcode::StackRestore: return Lowering::Deoptimize;
     default: break;
   }
-  if (exec::has_no_effect(instruction.opcode)) return Treatment::Skip;
-  const ir::Unit unit = ir::info(instruction.opcode).unit;
-  return unit == ir::Unit::Control || unit == ir::Unit::Sync ? Treatment::Leave : Treatment::Handler;
+  if (has(instruction.opcode, ir::Trait::NoEffect)) return Lowering::Skip;
+  const ir::Unit unit = ir::unit_of(instruction.opcode);
+  return unit == ir::Unit::Control || unit == ir::Unit::Sync ? Lowering::Deoptimize : Lowering::Handler;
 }
 
 bool has_side_effect(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  if (ir::uses_mbarrier(opcode)) return opcode != Opcode::MbarrierTest;
-  return ir::info(opcode).unit == ir::Unit::Memory && opcode != Opcode::Load && opcode != Opcode::Tex &&
-         opcode != Opcode::LoadMatrix && opcode != Opcode::FragmentLoad;
+  return has(instruction.opcode, ir::Trait::Writes | ir::Trait::Fence);
 }
 
 Type float_input_of(const Instruction& instruction) {
@@ -141,7 +120,7 @@ Type float_input_of(const Instruction& instruction) {
 }
 
 Type float_result_of(const Instruction& instruction) {
-  const ir::Unit unit = ir::info(instruction.opcode).unit;
+  const ir::Unit unit = ir::unit_of(instruction.opcode);
   const bool is_arithmetic =
       unit == ir::Unit::Float || unit == ir::Unit::Special || unit == ir::Unit::Convert;
   return is_arithmetic && !keeps_nan(instruction) && instruction.type == Type::F32 && computes(instruction)

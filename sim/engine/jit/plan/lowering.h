@@ -7,7 +7,7 @@
 
 namespace softwarp::jit {
 
-enum class Treatment : uint8_t {
+enum class Lowering : uint8_t {
   Skip,
   Compute,     // vector or scalar code of its own
   Special,     // reads a special register
@@ -16,10 +16,14 @@ enum class Treatment : uint8_t {
   Handler,     // calls the interpreter's
   Jump,        // a branch or an exit
   Barrier,     // stops, to go on when the block says so
-  Leave,       // hands the warp to the interpreter
+  Deoptimize,  // hands the warp to the interpreter
 };
 
-Treatment treatment_of(const ir::Instruction& instruction);
+inline bool ends_segment(Lowering lowering) {
+  return is_one_of(lowering, {Lowering::Jump, Lowering::Barrier, Lowering::Deoptimize});
+}
+
+Lowering lowering_of(const ir::Instruction& instruction);
 inline bool always_exits(const ir::Instruction& instruction) {
   return instruction.opcode == ir::Opcode::Exit && !instruction.is_guarded();
 }

@@ -20,7 +20,7 @@ void cost_loops(Plan& plan) {
     SegmentPlan& loop = plan.segment_plans[segment.loop_end];
     loop.length += static_cast<int32_t>(segment.end - segment.begin);
     if (segment.end > segment.begin)
-      loop.impatience = std::max(loop.impatience, plan.routine->ops[segment.end - 1].impatience);
+      loop.spin_cost = std::max(loop.spin_cost, plan.routine->ops[segment.end - 1].spin_cost);
   }
 }
 
@@ -49,7 +49,7 @@ void find_worthwhile_entries(Plan& plan) {
       const Segment& segment = plan.segments[position];
       int64_t further = 0;
       for (const uint32_t successor : segment.successors)
-        further = std::max(further, segment.leaves ? 0 : gain[successor]);
+        further = std::max(further, segment.deoptimizes ? 0 : gain[successor]);
       gain[position] = segment.is_loop_end && round == 1 ? further : own_gain[position] + further;
     }
   }
@@ -63,7 +63,7 @@ void find_worthwhile_entries(Plan& plan) {
 
 }  // namespace
 
-Plan::Plan(const ir::Kernel& whole, const exec::Routine& own, const Geometry& sizes)
+Plan::Plan(const ir::Kernel& whole, const engine::Routine& own, const Geometry& sizes)
     : kernel(&whole),
       routine(&own),
       geometry(sizes),
@@ -73,27 +73,27 @@ Plan::Plan(const ir::Kernel& whole, const exec::Routine& own, const Geometry& si
       registers(function().registers.size()) {
   for (uint32_t position = 0; position < segments.size(); ++position) {
     for (uint32_t i = segments[position].begin; i < segments[position].end; ++i)
-      steps[i] = {treatment_of(function().code[i]), position};
+      steps[i] = {lowering_of(function().code[i]), position};
   }
   find_live_registers(*this);
-  find_shapes(*this);
+  find_uniformity(*this);
   find_loose_nans(*this);
   find_sites_and_checkpoints(*this);
-  assign_homes(*this);
+  assign_spill_slots(*this);
   cost_loops(*this);
   find_worthwhile_entries(*this);
 }
 
-Shape Plan::shape_of(const ir::Operand& operand) const {
-  if (operand.is(Kind::Register)) return registers[operand.index].shape;
+Uniformity Plan::uniformity_of(const ir::Operand& operand) const {
+  if (operand.is(Kind::Register)) return registers[operand.index].uniformity;
   const unsigned bits = bits_of(ir::class_of(operand.type));
   if (operand.is(Kind::Immediate))
-    return Shape::constant(bits,
-                           operand.type == ir::Type::Pred ? uint64_t{operand.value != 0} : operand.value);
-  if (!operand.is(Kind::Symbol)) return Shape::varying();
+    return Uniformity::constant(
+        bits, operand.type == ir::Type::Pred ? uint64_t{operand.value != 0} : operand.value);
+  if (!operand.is(Kind::Symbol)) return Uniformity::varying();
   const ir::Symbol& symbol = kernel->symbols[operand.index];
-  return symbol.kind == ir::Symbol::Kind::Known ? Shape::constant(bits, symbol.value + operand.value)
-                                                : Shape::uniform(bits);
+  return symbol.kind == ir::Symbol::Kind::Known ? Uniformity::constant(bits, symbol.value + operand.value)
+                                                : Uniformity::uniform(bits);
 }
 
 std::vector<uint32_t> Plan::live_before(uint32_t segment, uint32_t instruction) const {
@@ -109,37 +109,37 @@ std::vector<uint32_t> Plan::live_before(uint32_t segment, uint32_t instruction) 
   return {live.begin(), live.end()};
 }
 
-uint32_t Plan::leaving_point(const Segment& segment) const {
-  return steps[segment.end - 1].treatment >= Treatment::Jump ? segment.end - 1 : segment.end;
+uint32_t Plan::deoptimization_point(const Segment& segment) const {
+  return ends_segment(steps[segment.end - 1].lowering) ? segment.end - 1 : segment.end;
 }
 
 bool Plan::checks_wrap(const ir::Instruction& instruction, unsigned source) const {
-  return source < widened_sources(instruction) && shape_of(instruction.dests[0]).is_regular() &&
-         may_wrap(shape_of(instruction.sources[source]));
+  return source < widened_sources(instruction) && uniformity_of(instruction.dests[0]).is_affine() &&
+         may_wrap(uniformity_of(instruction.sources[source]));
 }
 
-bool Plan::is_regular_access(uint32_t instruction) const {
+bool Plan::is_affine_access(uint32_t instruction) const {
   const ir::Instruction& own = function().code[instruction];
-  return steps[instruction].treatment == Treatment::Access &&
-         (reads_fixed_parameter(*kernel, own) || has_regular_addresses(own, shape_of(own.sources[0])));
+  return steps[instruction].lowering == Lowering::Access &&
+         (reads_fixed_parameter(*kernel, own) || has_affine_addresses(own, uniformity_of(own.sources[0])));
 }
 
 bool Plan::calls_handler(uint32_t instruction) const {
   const ir::Instruction& own = function().code[instruction];
-  switch (steps[instruction].treatment) {
-    case Treatment::Access: return !is_regular_access(instruction);
-    case Treatment::Collective:
+  switch (steps[instruction].lowering) {
+    case Lowering::Access: return !is_affine_access(instruction);
+    case Lowering::Collective:
       return own.opcode == ir::Opcode::Match || own.opcode == ir::Opcode::Redux ||
              own.opcode == ir::Opcode::Elect || ir::needs_whole_warp(own.opcode);
-    case Treatment::Handler: return true;
+    case Lowering::Handler: return true;
     default: return false;
   }
 }
 
 bool Plan::broadcasts(const ir::Instruction& shfl) const {
-  return shfl.opcode == ir::Opcode::Shfl && exec::shuffle_mode(shfl) == exec::ShuffleMode::Index &&
-         shape_of(shfl.sources[1]).is_uniform() &&
-         shape_of(shfl.sources[2]) == Shape::constant(32, kLanes - 1);
+  return shfl.opcode == ir::Opcode::Shfl && engine::shuffle_mode(shfl) == semantics::ShuffleMode::Index &&
+         uniformity_of(shfl.sources[1]).is_uniform() &&
+         uniformity_of(shfl.sources[2]) == Uniformity::constant(32, kLanes - 1);
 }
 
 bool reads_fixed_parameter(const ir::Kernel& kernel, const ir::Instruction& access) {

@@ -4,10 +4,10 @@
 
 #include <vector>
 
-#include "sim/engine/program/program.h"
+#include "sim/engine/jit/plan/lowering.h"
 #include "sim/engine/jit/plan/schedule.h"
 #include "sim/engine/jit/plan/uniformity.h"
-#include "sim/engine/jit/plan/lowering.h"
+#include "sim/engine/program/program.h"
 
 namespace softwarp::jit {
 
@@ -20,59 +20,60 @@ struct Geometry {
 };
 
 struct RegisterPlan {
-  Shape shape;
+  Uniformity uniformity;
   bool is_read = false;
   // Lanes that wait elsewhere may still need their value, so writes go under the mask.
   bool is_blended = false;
   // If this is a float type, any NaN in it stands for the canonical one.
   ir::Type loose_nan = ir::Type::None;
-  // Its place in a warp's state: a row, a mask, or 8 bytes for each group. Constants, and values that are
-  // needed for a moment only, have none.
-  uint32_t home = kNowhere;
-  // Nor has one that only ever holds the kernel parameter at this offset.
+  // Its spill slot in the warp's state: a row, a mask, or 8 bytes for each group. Constants, and values that
+  // are needed for a moment only, have none.
+  uint32_t spill_slot = kNowhere;
+  // If it only ever holds the kernel parameter at this offset, it needs no spill slot either.
   uint32_t parameter = kNowhere;
 };
 
-// Loads and stores of one size at constant offsets from one regular address, which one check covers. Or a
+// Loads and stores of one size at constant offsets from one affine address, which one check covers. Or a
 // single access at scattered addresses.
-struct Site {
+struct AccessSite {
   uint32_t instruction = 0;  // the first of them
   uint32_t bytes = 0;
   int64_t lowest_offset = 0, highest_offset = 0;
   bool writes = false;
 };
 
-struct Step {
-  Treatment treatment = Treatment::Skip;
+struct InstructionPlan {
+  Lowering lowering = Lowering::Skip;
   uint32_t segment = kNowhere;  // none for an exit that lanes take as soon as they are bound for it
   uint32_t site = kNowhere;
   // Compiled code tests some assumptions as it runs. If one fails, the interpreter goes on from the last
-  // checkpoint, where all registers were at home. Nothing since then has had a side effect.
+  // checkpoint, where all registers were in their spill slots. Nothing since then has had a side effect.
   bool is_checkpoint = false;
 };
 
 struct SegmentPlan {
   std::vector<uint32_t> live;   // the registers needed at its start, in order
   uint32_t waiting = kNowhere;  // the place of the mask of lanes that wait here
-  // For a loop's end: what one round costs in fuel and in patience.
-  int32_t length = 0, impatience = 0;
-  // Starting here gains more than moving the registers costs.
+  // For a loop's end: what one round costs in fuel and in spin budget.
+  int32_t length = 0, spin_cost = 0;
+  // Whether entering compiled code here gains more than moving the registers costs.
   bool is_worth_entering = false;
 };
 
 struct Plan {
-  Plan(const ir::Kernel& kernel, const exec::Routine& routine, const Geometry& geometry);
+  Plan(const ir::Kernel& kernel, const engine::Routine& routine, const Geometry& geometry);
 
   const ir::Function& function() const { return *routine->function; }
-  Shape shape_of(const ir::Operand& operand) const;
+  Uniformity uniformity_of(const ir::Operand& operand) const;
   // The registers needed before `instruction`, which may be the segment's end. In order.
   std::vector<uint32_t> live_before(uint32_t segment, uint32_t instruction) const;
-  // Where the interpreter takes over from a segment that leaves.
-  uint32_t leaving_point(const Segment& segment) const;
+  // Where the interpreter takes over from a segment that deoptimises.
+  uint32_t deoptimization_point(const Segment& segment) const;
   // Whether compiled code must make sure that a source which it widens does not wrap around.
   bool checks_wrap(const ir::Instruction& instruction, unsigned source) const;
-  bool is_regular_access(uint32_t instruction) const;
-  // Whether it may. A scattered access does so only for addresses outside its site's range.
+  bool is_affine_access(uint32_t instruction) const;
+  // Whether compiled code may call the instruction's handler. A scattered access does so only for addresses
+  // outside its site's range.
   bool calls_handler(uint32_t instruction) const;
   // A shuffle in which every lane reads the same one.
   bool broadcasts(const ir::Instruction& shfl) const;
@@ -81,31 +82,31 @@ struct Plan {
   }
 
   const ir::Kernel* kernel;
-  const exec::Routine* routine;
+  const engine::Routine* routine;
   Geometry geometry;
 
   std::vector<Segment> segments;
   std::vector<SegmentPlan> segment_plans;
-  std::vector<Step> steps;  // by instruction
+  std::vector<InstructionPlan> steps;  // by instruction
   std::vector<RegisterPlan> registers;
-  std::vector<Site> sites;
-  uint32_t state_size = 0;    // of a WarpState with its homes
+  std::vector<AccessSite> sites;
+  uint32_t state_size = 0;    // of a CompiledWarp with its spill slots
   uint32_t scratch_size = 0;  // of the rows through which handlers get their operands
 };
 
 // A load of a kernel parameter that is known to be valid.
 bool reads_fixed_parameter(const ir::Kernel& kernel, const ir::Instruction& access);
-uint32_t home_size(const Plan& plan, uint32_t reg);
+uint32_t spill_slot_size(const Plan& plan, uint32_t reg);
 // The row of a handler's operand, counting destinations first.
-constexpr exec::Slot scratch_slot(size_t operand) {
-  return (operand + 1) * exec::row_size(ir::RegisterClass::Wide);
+constexpr engine::Slot scratch_slot(size_t operand) {
+  return (operand + 1) * engine::row_size(ir::RegisterClass::Wide);
 }
 
 // The passes that fill in a Plan, in their order.
 void find_live_registers(Plan& plan);
-void find_shapes(Plan& plan);
+void find_uniformity(Plan& plan);
 void find_loose_nans(Plan& plan);
 void find_sites_and_checkpoints(Plan& plan);
-void assign_homes(Plan& plan);
+void assign_spill_slots(Plan& plan);
 
 }  // namespace softwarp::jit

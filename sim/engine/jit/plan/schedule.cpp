@@ -15,7 +15,7 @@ using ir::Opcode;
 // LLVM's time grows faster than the length of a basic block.
 constexpr uint32_t kLongestSegment = 96;
 
-bool ends_segment(const ir::Instruction& instruction) { return treatment_of(instruction) >= Treatment::Jump; }
+bool ends_segment(const ir::Instruction& instruction) { return jit::ends_segment(lowering_of(instruction)); }
 
 bool falls_through(const ir::Instruction& instruction) {
   switch (instruction.opcode) {
@@ -48,11 +48,13 @@ std::vector<Segment> split(const ir::Function& function) {
 
   for (Segment& segment : segments) {
     const ir::Instruction& last = code[segment.end - 1];
-    const Treatment treatment = treatment_of(last);
-    segment.leaves = treatment == Treatment::Leave;
+    const Lowering lowering = lowering_of(last);
+    segment.deoptimizes = lowering == Lowering::Deoptimize;
     // Lanes bound for an exit take it at once, so that no barrier or collective has to wait for them.
     const auto link = [&](uint32_t instruction) {
-      if (always_exits(code[instruction]) && treatment < Treatment::Barrier) return kNowhere;
+      if (always_exits(code[instruction]) && lowering != Lowering::Barrier &&
+          lowering != Lowering::Deoptimize)
+        return kNowhere;
       return segment.successors.emplace_back(segment_of[instruction]);
     };
     if (falls_through(last) && segment.end < code.size()) segment.next = link(segment.end);
@@ -165,7 +167,7 @@ class Orderer {
       if (node == kNowhere) return node;
       if (position_[node] > position) return position_[node];
       if (is_header_[node] && end_position_[node] > position) return end_position_[node];
-      segment.leaves = true;
+      segment.deoptimizes = true;
       return position_[node];
     };
     segment.next = relinked(segment.next);
@@ -202,7 +204,7 @@ bool sweep(std::vector<Segment>& segments, const std::vector<bool>& diverges) {
     Segment& segment = segments[position];
     open.insert(opened_at[2 * position].begin(), opened_at[2 * position].end());
     open.erase(position);
-    segment.has_bystanders = !open.empty();
+    segment.has_waiting_lanes = !open.empty();
     open.insert(opened_at[(2 * position) + 1].begin(), opened_at[(2 * position) + 1].end());
 
     uint32_t nearest = open.empty() ? kNowhere : *open.begin();

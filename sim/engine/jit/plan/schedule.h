@@ -21,12 +21,12 @@ struct Segment {
   // It has no instructions, and its `next` is the loop's first segment.
   bool is_loop_end = false;
   // The interpreter takes over at its last instruction, or after it if that is an ordinary one.
-  bool leaves = false;
+  bool deoptimizes = false;
 
   // The first moment at which lanes may be waiting here: 2p during segment p, and 2p + 1 after it.
   uint32_t waited_from = kNowhere;
   uint32_t next_waited = kNowhere;  // the nearest segment where lanes may wait after this one
-  bool has_bystanders = false;      // lanes may be waiting elsewhere while it runs
+  bool has_waiting_lanes = false;   // lanes may be waiting elsewhere while it runs
 
   bool is_waited() const { return waited_from != kNowhere; }
 };

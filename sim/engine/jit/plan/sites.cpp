@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/engine/interpreter/memory/atomic.h"
+
 namespace softwarp::jit {
 namespace {
 
@@ -11,12 +13,6 @@ using ir::Instruction;
 constexpr int64_t kLargestStep = kLargestSiteReach / 2;
 
 int64_t bytes_of(const Instruction& access) { return int64_t{ir::size_of(access.type)} * access.vector; }
-
-bool counts_in_shared(const Instruction& atom) {
-  return (atom.opcode == ir::Opcode::Atom || atom.opcode == ir::Opcode::Red) &&
-         atom.space == ir::Space::Shared && atom.has(ir::Modifier::Add) &&
-         (atom.type == ir::Type::U32 || atom.type == ir::Type::S32);
-}
 
 class SiteFinder {
  public:
@@ -27,13 +23,13 @@ class SiteFinder {
     bool has_acted = false;
     for (uint32_t i = segment.begin; i < segment.end; ++i) {
       const Instruction& instruction = plan_.function().code[i];
-      Step& step = plan_.steps[i];
-      const bool is_regular = plan_.is_regular_access(i);
-      const bool checks = (is_regular && opens_site(i)) || tests_assumption(i);
-      if (!is_regular && (step.treatment == Treatment::Access || counts_in_shared(instruction)) &&
+      InstructionPlan& step = plan_.steps[i];
+      const bool is_affine = plan_.is_affine_access(i);
+      const bool checks = (is_affine && opens_site(i)) || tests_assumption(i);
+      if (!is_affine && (step.lowering == Lowering::Access || engine::counts_in_shared(instruction)) &&
           instruction.sources[0].is(ir::Operand::Kind::Register))
         add_site(i);
-      step.is_checkpoint = (checks && has_acted) || step.treatment == Treatment::Barrier;
+      step.is_checkpoint = (checks && has_acted) || step.lowering == Lowering::Barrier;
       has_acted = (has_acted && !checks) || has_side_effect(instruction);
       ir::for_each_register_written(instruction, [&](uint32_t reg) { open_.erase(reg); });
       if (plan_.calls_handler(i)) {
@@ -46,12 +42,12 @@ class SiteFinder {
  private:
   bool tests_assumption(uint32_t index) const {
     const Instruction& instruction = plan_.function().code[index];
-    if (plan_.steps[index].treatment == Treatment::Collective) return true;
-    return plan_.steps[index].treatment == Treatment::Compute &&
+    if (plan_.steps[index].lowering == Lowering::Collective) return true;
+    return plan_.steps[index].lowering == Lowering::Compute &&
            (plan_.checks_wrap(instruction, 0) || plan_.checks_wrap(instruction, 1));
   }
 
-  // False also if it joins a site.
+  // Whether the access needs a bounds check of its own, and cannot share an earlier one.
   bool opens_site(uint32_t index) {
     const Instruction& access = plan_.function().code[index];
     const ir::Operand& address = access.sources[0];
@@ -60,7 +56,7 @@ class SiteFinder {
     const bool may_share = address.is(ir::Operand::Kind::Register) && !access.is_guarded();
     if (may_share) {
       for (const uint32_t number : open_[address.index]) {
-        Site& site = plan_.sites[number];
+        AccessSite& site = plan_.sites[number];
         const Instruction& first = plan_.function().code[site.instruction];
         if (first.space != access.space || site.bytes != bytes_of(access) ||
             (access.offset - first.offset) % site.bytes != 0)
@@ -90,9 +86,9 @@ class SiteFinder {
 
 }  // namespace
 
-bool has_regular_addresses(const Instruction& access, const Shape& address) {
+bool has_affine_addresses(const Instruction& access, const Uniformity& address) {
   const auto is_near = [](int64_t distance) { return distance > -kLargestStep && distance < kLargestStep; };
-  if (!address.is_regular() || !is_near(access.offset)) return false;
+  if (!address.is_affine() || !is_near(access.offset)) return false;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     if (!is_near(address.step(lane)) || address.step(lane) % bytes_of(access) != 0) return false;
   }

@@ -9,6 +9,6 @@ namespace softwarp::jit {
 constexpr int64_t kLargestSiteReach = 1 << 20;
 
 // Whether one check of each group's first address can vouch for all its lanes.
-bool has_regular_addresses(const ir::Instruction& access, const Shape& address);
+bool has_affine_addresses(const ir::Instruction& access, const Uniformity& address);
 
 }  // namespace softwarp::jit

@@ -21,7 +21,7 @@ struct Span {
   }
 };
 
-// Empty for a register that needs no home.
+// Empty for a register that needs no spill slot.
 std::vector<Span> find_spans(const Plan& plan) {
   std::vector<Span> spans(plan.registers.size());
   for (uint32_t position = 0; position < plan.segments.size(); ++position) {
@@ -31,7 +31,7 @@ std::vector<Span> find_spans(const Plan& plan) {
     };
     cover_live(segment.begin);
     cover_live(segment.end);
-    if (segment.leaves) cover_live(plan.leaving_point(segment));
+    if (segment.deoptimizes) cover_live(plan.deoptimization_point(segment));
     for (uint32_t i = segment.begin + 1; i < segment.end; ++i) {
       if (plan.steps[i].is_checkpoint) cover_live(i);
     }
@@ -49,8 +49,8 @@ void find_parameters(Plan& plan) {
   for (const ir::Instruction& instruction : plan.function().code) {
     if (instruction.dests.size() != 1 || !instruction.dests[0].is(ir::Operand::Kind::Register)) continue;
     RegisterPlan& own = plan.registers[instruction.dests[0].index];
-    if (writers[instruction.dests[0].index] != 1 || !own.shape.is_uniform() ||
-        8 * ir::size_of(instruction.type) != own.shape.bits)
+    if (writers[instruction.dests[0].index] != 1 || !own.uniformity.is_uniform() ||
+        8 * ir::size_of(instruction.type) != own.uniformity.bits)
       continue;
     if (reads_fixed_parameter(*plan.kernel, instruction))
       own.parameter = instruction.sources[0].value + instruction.offset;
@@ -61,10 +61,10 @@ void find_parameters(Plan& plan) {
 
 }  // namespace
 
-uint32_t home_size(const Plan& plan, uint32_t reg) {
-  const Shape& shape = plan.registers[reg].shape;
-  if (shape.is_constant() || plan.registers[reg].parameter != kNowhere) return 0;
-  return shape.is_regular() ? 8 * shape.groups() : exec::row_size(plan.function().registers[reg]);
+uint32_t spill_slot_size(const Plan& plan, uint32_t reg) {
+  const Uniformity& uniformity = plan.registers[reg].uniformity;
+  if (uniformity.is_constant() || plan.registers[reg].parameter != kNowhere) return 0;
+  return uniformity.is_affine() ? 8 * uniformity.groups() : engine::row_size(plan.function().registers[reg]);
 }
 
 // Walks back from each register's reads to its writes, so the cost is the size of the result.
@@ -104,39 +104,39 @@ void find_live_registers(Plan& plan) {
   }
 }
 
-// Registers of one size share a home if they are never needed together, so that a block's state stays in
-// cache.
-void assign_homes(Plan& plan) {
+// Registers of one size share a spill slot if they are never needed together, so that a block's state stays
+// in cache.
+void assign_spill_slots(Plan& plan) {
   find_parameters(plan);
   const std::vector<Span> spans = find_spans(plan);
   std::map<uint32_t, std::vector<uint32_t>> by_size;
   for (uint32_t reg = 0; reg < spans.size(); ++reg) {
-    if (spans[reg].first != kNowhere && home_size(plan, reg) != 0)
-      by_size[home_size(plan, reg)].push_back(reg);
+    if (spans[reg].first != kNowhere && spill_slot_size(plan, reg) != 0)
+      by_size[spill_slot_size(plan, reg)].push_back(reg);
   }
 
-  uint32_t end = sizeof(WarpState);
+  uint32_t end = sizeof(CompiledWarp);
   for (uint32_t position = 0; position < plan.segments.size(); ++position) {
     if (plan.segments[position].is_waited())
       plan.segment_plans[position].waiting = std::exchange(end, end + sizeof(LaneMask));
   }
   for (auto& [size, registers] : by_size) {
-    end = round_up<uint32_t>(end, std::min<uint32_t>(size, exec::kCacheLine));
+    end = round_up<uint32_t>(end, std::min<uint32_t>(size, engine::kCacheLine));
     std::ranges::stable_sort(registers, {}, [&](uint32_t reg) { return spans[reg].first; });
-    using Tenancy = std::pair<uint32_t, uint32_t>;  // until which segment, and the home
+    using Tenancy = std::pair<uint32_t, uint32_t>;  // until which segment, and the spill slot
     std::priority_queue<Tenancy, std::vector<Tenancy>, std::greater<>> taken;
     for (const uint32_t reg : registers) {
-      uint32_t& home = plan.registers[reg].home;
+      uint32_t& spill_slot = plan.registers[reg].spill_slot;
       if (!taken.empty() && taken.top().first < spans[reg].first) {
-        home = taken.top().second;
+        spill_slot = taken.top().second;
         taken.pop();
       } else {
-        home = std::exchange(end, end + size);
+        spill_slot = std::exchange(end, end + size);
       }
-      taken.emplace(spans[reg].last, home);
+      taken.emplace(spans[reg].last, spill_slot);
     }
   }
-  plan.state_size = round_up<uint32_t>(end, exec::kCacheLine);
+  plan.state_size = round_up<uint32_t>(end, engine::kCacheLine);
 }
 
 }  // namespace softwarp::jit

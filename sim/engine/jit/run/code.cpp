@@ -4,30 +4,30 @@ namespace softwarp::jit {
 
 Code::Code(Plan made)
     : plan(std::move(made)), handler_ops(plan.routine->ops), handler_slots(plan.routine->slots) {
-  const exec::Routine& routine = *plan.routine;
+  const engine::Routine& routine = *plan.routine;
   for (uint32_t position = 0; position < plan.segments.size(); ++position) {
     const Segment& segment = plan.segments[position];
     const auto note_live = [&](uint32_t index) { live_inside[index] = plan.live_before(position, index); };
-    if (segment.leaves) note_live(plan.leaving_point(segment));
+    if (segment.deoptimizes) note_live(plan.deoptimization_point(segment));
     for (uint32_t i = segment.begin; i < segment.end; ++i) {
       if (plan.steps[i].is_checkpoint) note_live(i);
       if (!plan.calls_handler(i)) continue;
-      exec::Op& op = handler_ops[i];
-      exec::Slot* slots = handler_slots.data() + (op.all_slots - routine.slots.data());
+      engine::Op& op = handler_ops[i];
+      engine::Slot* slots = handler_slots.data() + (op.all_slots - routine.slots.data());
       const size_t count = op.instruction->dests.size() + op.instruction->sources.size();
       for (size_t operand = 0; operand < count; ++operand) {
-        if (slots[operand] != exec::RegisterLayout::kSink && (slots[operand] & exec::kConstantSlot) == 0)
+        if (slots[operand] != engine::RegisterLayout::kSink && (slots[operand] & engine::kConstantSlot) == 0)
           slots[operand] = scratch_slot(operand);
       }
       op.all_slots = slots;
-      op.may_sleep = false;  // the loop around it runs out of patience, and leaves that to the interpreter
+      op.may_sleep = false;  // the loop around it runs out of spin budget, and leaves that to the interpreter
       std::copy_n(slots, std::min(count, op.slots.size()), op.slots.begin());
     }
   }
-  for (const Site& site : plan.sites) {
+  for (const AccessSite& site : plan.sites) {
     const ir::Operand& address = plan.function().code[site.instruction].sources[0];
-    site_shapes.push_back(plan.is_regular_access(site.instruction) ? plan.shape_of(address)
-                                                                   : Shape::varying());
+    site_uniformities.push_back(plan.is_affine_access(site.instruction) ? plan.uniformity_of(address)
+                                                                        : Uniformity::varying());
   }
 }
 

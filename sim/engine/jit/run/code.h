@@ -18,11 +18,11 @@ struct Code {
   CompiledFunction function = nullptr;
 
   // By instruction, for those that call their handlers: Ops whose registers are the scratch rows.
-  std::vector<exec::Op> handler_ops;
-  std::vector<exec::Slot> handler_slots;
+  std::vector<engine::Op> handler_ops;
+  std::vector<engine::Slot> handler_slots;
   // The registers needed at each place inside a segment where the interpreter may take over.
   std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
-  std::vector<Shape> site_shapes;  // of the addresses
+  std::vector<Uniformity> site_uniformities;  // of the addresses
 };
 
 }  // namespace softwarp::jit

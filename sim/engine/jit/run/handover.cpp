@@ -2,41 +2,44 @@
 
 #include <cstring>
 
-#include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/engine/interpreter/lanes.h"
+#include "sim/semantics/arithmetic/float_rules.h"
 
 namespace softwarp::jit {
 namespace {
 
-using exec::Path;
+using engine::Path;
 using ir::RegisterClass;
 
 // One register of a warp, in both its places.
 class Register {
  public:
-  Register(const Plan& plan, uint32_t reg, const exec::Warp& warp, WarpState& state)
+  Register(const Plan& plan, uint32_t reg, const engine::Warp& warp, CompiledWarp& state)
       : own_(plan.registers[reg]),
         kind_(plan.function().registers[reg]),
         row_(warp.frame().registers.data() + plan.routine->registers.slots[reg]),
-        home_(own_.home == kNowhere ? nullptr : reinterpret_cast<std::byte*>(&state) + own_.home) {
+        spill_slot_(own_.spill_slot == kNowhere ? nullptr
+                                                : reinterpret_cast<std::byte*>(&state) + own_.spill_slot) {
     if (own_.parameter != kNowhere)
-      std::memcpy(&parameter_, warp.parameters().start + own_.parameter, own_.shape.bits / 8);
+      std::memcpy(&parameter_, warp.parameters().start + own_.parameter, own_.uniformity.bits / 8);
   }
 
-  // False if the values in `lanes` lack the register's shape.
+  // False if the values in `lanes` are less uniform than the plan says of the register.
   bool take(LaneMask lanes) const {
-    const Shape& shape = own_.shape;
-    if (!shape.is_regular()) std::memcpy(home_, row_, exec::row_size(kind_));
-    if (!shape.is_regular() || !home_) return true;
-    const uint64_t all_bits = low_bits(shape.bits);
-    for (unsigned first = 0; first < kLanes; first += shape.width) {
-      const LaneMask group = lanes & (low_bits(shape.width) << first);
-      const auto unknown_in = [&](unsigned lane) { return (read(lane) - shape.pattern[lane]) & all_bits; };
+    const Uniformity& uniformity = own_.uniformity;
+    if (!uniformity.is_affine()) std::memcpy(spill_slot_, row_, engine::row_size(kind_));
+    if (!uniformity.is_affine() || !spill_slot_) return true;
+    const uint64_t all_bits = low_bits(uniformity.bits);
+    for (unsigned first = 0; first < kLanes; first += uniformity.width) {
+      const LaneMask group = lanes & (low_bits(uniformity.width) << first);
+      const auto unknown_in = [&](unsigned lane) {
+        return (read(lane) - uniformity.pattern[lane]) & all_bits;
+      };
       const uint64_t unknown = group == 0 ? 0 : unknown_in(std::countr_zero(group));
-      uint64_t misfit = unknown & low_bits(shape.known);
+      uint64_t misfit = unknown & low_bits(uniformity.known);
       for (const unsigned lane : SetBits(group)) misfit |= unknown_in(lane) ^ unknown;
       if (misfit != 0) return false;
-      firsts()[first / shape.width] = unknown + shape.pattern[first];
+      firsts()[first / uniformity.width] = unknown + uniformity.pattern[first];
     }
     return true;
   }
@@ -45,17 +48,17 @@ class Register {
     if (kind_ == RegisterClass::Wide) return give_row<uint64_t, double>(lanes);
     if (kind_ == RegisterClass::Narrow) return give_row<uint32_t, float>(lanes);
     LaneMask value = 0;
-    if (own_.shape.is_regular()) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) value |= regular<uint32_t>(lane) << lane;
+    if (own_.uniformity.is_affine()) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) value |= affine<uint32_t>(lane) << lane;
     } else {
-      std::memcpy(&value, home_, sizeof value);
+      std::memcpy(&value, spill_slot_, sizeof value);
     }
     auto& row = *reinterpret_cast<LaneMask*>(row_);
     row = (row & ~lanes) | (value & lanes);
   }
 
  private:
-  uint64_t* firsts() const { return reinterpret_cast<uint64_t*>(home_); }
+  uint64_t* firsts() const { return reinterpret_cast<uint64_t*>(spill_slot_); }
 
   uint64_t read(unsigned lane) const {
     if (kind_ == RegisterClass::Wide) return reinterpret_cast<const uint64_t*>(row_)[lane];
@@ -64,35 +67,35 @@ class Register {
   }
 
   template <class Bits>
-  Bits regular(unsigned lane) const {
-    const Shape& shape = own_.shape;
-    if (!home_) return shape.pattern[lane] + parameter_;
-    const unsigned group = lane >> std::countr_zero(shape.width);
-    return firsts()[group] + shape.pattern[lane] - shape.pattern[group * shape.width];
+  Bits affine(unsigned lane) const {
+    const Uniformity& uniformity = own_.uniformity;
+    if (!spill_slot_) return uniformity.pattern[lane] + parameter_;
+    const unsigned group = lane >> std::countr_zero(uniformity.width);
+    return firsts()[group] + uniformity.pattern[lane] - uniformity.pattern[group * uniformity.width];
   }
 
   template <class Bits, class Real>
   void give_row(LaneMask lanes) const {
-    exec::Row<Bits> values;
-    if (own_.shape.is_regular()) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = regular<Bits>(lane);
+    engine::Row<Bits> values;
+    if (own_.uniformity.is_affine()) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = affine<Bits>(lane);
     } else {
-      std::memcpy(values.data(), home_, sizeof values);
+      std::memcpy(values.data(), spill_slot_, sizeof values);
     }
     if (own_.loose_nan != ir::Type::None) {
-      for (Bits& bits : values) bits = std::bit_cast<Bits>(exec::canonical(std::bit_cast<Real>(bits)));
+      for (Bits& bits : values) bits = std::bit_cast<Bits>(engine::canonical(std::bit_cast<Real>(bits)));
     }
-    exec::blend(reinterpret_cast<Bits*>(row_), values.data(), lanes);
+    engine::blend(reinterpret_cast<Bits*>(row_), values.data(), lanes);
   }
 
   const RegisterPlan& own_;
   RegisterClass kind_;
   std::byte* row_;
-  std::byte* home_;
+  std::byte* spill_slot_;
   uint64_t parameter_ = 0;
 };
 
-LaneMask& waiting_at(const Plan& plan, uint32_t segment, WarpState& state) {
+LaneMask& waiting_at(const Plan& plan, uint32_t segment, CompiledWarp& state) {
   return *reinterpret_cast<LaneMask*>(reinterpret_cast<std::byte*>(&state) +
                                       plan.segment_plans[segment].waiting);
 }
@@ -104,7 +107,7 @@ struct Place {
 
 // Adds the paths that wait in the running call, but for those about to exit. False if compiled code has no
 // such state.
-bool find_waiting(const Plan& plan, const exec::Warp& warp, std::vector<Place>& places, LaneMask& exiting) {
+bool find_waiting(const Plan& plan, const engine::Warp& warp, std::vector<Place>& places, LaneMask& exiting) {
   const uint32_t running = places[0].segment;
   for (const Path& path : warp.waiting_paths()) {
     if (path.frame->depth > warp.frame().depth) return false;
@@ -126,7 +129,7 @@ bool find_waiting(const Plan& plan, const exec::Warp& warp, std::vector<Place>& 
 
 }  // namespace
 
-bool take_lanes(const Code& code, exec::Warp& warp, WarpState& state) {
+bool take_lanes(const Code& code, engine::Warp& warp, CompiledWarp& state) {
   const Plan& plan = code.plan;
   const uint32_t running = plan.steps[warp.next_op() - plan.routine->ops.data()].segment;
   std::vector<Place> places = {{running, warp.active()}};
@@ -149,12 +152,12 @@ bool take_lanes(const Code& code, exec::Warp& warp, WarpState& state) {
   state.lanes = warp.active();
   state.instruction = plan.segments[running].begin;
   state.alive = warp.alive() & ~exiting;
-  state.patience = warp.patience();
-  warp.lend_call();
+  state.spin_budget = warp.spin_budget();
+  warp.hand_over_call();
   return true;
 }
 
-void return_lanes(const Code& code, WarpState& state, exec::Warp& warp) {
+void return_lanes(const Code& code, CompiledWarp& state, engine::Warp& warp) {
   const Plan& plan = code.plan;
   const auto give = [&](uint32_t instruction, const std::vector<uint32_t>& live, LaneMask lanes) {
     for (const uint32_t reg : live) Register(plan, reg, warp, state).give(lanes);
@@ -172,7 +175,7 @@ void return_lanes(const Code& code, WarpState& state, exec::Warp& warp) {
     if (lanes != 0) give(segment.begin, plan.segment_plans[position].live, lanes);
     left &= ~lanes;
   }
-  warp.take_back(state.alive, state.patience);
+  warp.take_back(state.alive, state.spin_budget);
 }
 
 }  // namespace softwarp::jit

@@ -7,7 +7,7 @@
 namespace softwarp::jit {
 namespace {
 
-using exec::Warp;
+using engine::Warp;
 using Clock = std::chrono::steady_clock;
 
 // Reading the clock takes as long as a short turn. A prime does not keep in step with a kernel's turns.
@@ -23,18 +23,18 @@ constexpr int64_t kHeatPerReport = 1 << 15;
 // Long enough that moving the registers back and forth costs little, if that goes on failing.
 constexpr int64_t kPauseAfterFailure = 512;
 
-exec::Arrival arrival_at(const Code& code, uint32_t instruction) {
+engine::Arrival arrival_at(const Code& code, uint32_t instruction) {
   const ir::Instruction& barrier = code.plan.function().code[instruction];
   return {.barrier = static_cast<uint32_t>(barrier.sources[0].value),
           .expected_threads = static_cast<uint32_t>(barrier.sources[1].value),
           .waits = !barrier.has(ir::Modifier::Arrive)};
 }
 
-int32_t fuel_under(const exec::HostWatch& watch) {
+int32_t fuel_under(const engine::HostWatch& watch) {
   return static_cast<int32_t>(std::min<int64_t>(kFuel, watch.interval()));
 }
 
-Stop run_compiled(const Workspace& workspace, WarpState& state, int32_t fuel, int64_t& budget) {
+Stop run_compiled(const Workspace& workspace, CompiledWarp& state, int32_t fuel, int64_t& budget) {
   state.fuel = fuel;
   const Stop stop = workspace.run(state);
   budget -= kCostOfCall + fuel - state.fuel;
@@ -43,7 +43,7 @@ Stop run_compiled(const Workspace& workspace, WarpState& state, int32_t fuel, in
 
 }  // namespace
 
-Runner::Runner(KernelEngine& engine, exec::Block& block)
+Runner::Runner(KernelEngine& engine, engine::Block& block)
     : engine_(engine),
       block_(block),
       functions_(block.launch().program->routines().size()),
@@ -86,18 +86,18 @@ void Runner::start() {
   barrier_ = kNowhere;
 }
 
-// Each warp runs up to the next barrier. Gives why the one whose turn it is could not. The copies of members
-// spare stores, which would queue up behind the kernel's own.
+// Runs each warp up to the next barrier. If one stops for another reason, it returns that. It works on local
+// copies of members, since stores to those would queue up behind the kernel's own.
 std::optional<Stop> Runner::run_round(int64_t& budget) {
   const Workspace& workspace = *functions_[0].workspace;
   const size_t count = held_.size();
   const int32_t fuel = fuel_under(block_.host_watch());
   int64_t left = budget;
   uint32_t barrier = barrier_;
-  std::optional<Stop> irregular;
+  std::optional<Stop> varying;
   size_t warp = next_warp_;
   for (; warp < count; ++warp) {
-    WarpState& state = workspace.state(warp);
+    CompiledWarp& state = workspace.state(warp);
     if (state.alive == 0) continue;
     if (left <= 0) [[unlikely]] {
       block_.host_watch().look();
@@ -105,7 +105,7 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
     const Stop stop = run_compiled(workspace, state, fuel, left);
     if (stop == Stop::Done) continue;
     if (stop != Stop::Barrier || (barrier != kNowhere && barrier != state.instruction)) {
-      irregular = stop;
+      varying = stop;
       break;
     }
     barrier = state.instruction;
@@ -113,7 +113,7 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
   budget = left;
   barrier_ = barrier;
   next_warp_ = warp;
-  return irregular;
+  return varying;
 }
 
 // A barrier that all warps reach in one round needs no bookkeeping.
@@ -122,12 +122,12 @@ Runner::Together Runner::run_together(int64_t& budget) {
     if (budget <= 0) return Together::Running;
     const Workspace& workspace = *functions_[0].workspace;
     if (const std::optional<Stop> stop = run_round(budget)) {
-      if (stop != Stop::OutOfFuel || workspace.state(next_warp_).patience < 0) come_apart(stop);
+      if (stop != Stop::OutOfFuel || workspace.state(next_warp_).spin_budget < 0) stop_running_together(stop);
       continue;
     }
     if (barrier_ == kNowhere) return Together::Finished;
-    const exec::Arrival arrival = arrival_at(workspace.code(), barrier_);
-    if (arrival.expected_threads != 0 || !arrival.waits) come_apart(std::nullopt);
+    const engine::Arrival arrival = arrival_at(workspace.code(), barrier_);
+    if (arrival.expected_threads != 0 || !arrival.waits) stop_running_together(std::nullopt);
     next_warp_ = 0;
     barrier_ = kNowhere;
   }
@@ -135,11 +135,11 @@ Runner::Together Runner::run_together(int64_t& budget) {
 }
 
 // Tells the block what has happened so far. `last` is why the warp whose turn it is has stopped.
-void Runner::come_apart(std::optional<Stop> last) {
+void Runner::stop_running_together(std::optional<Stop> last) {
   are_together_ = false;
   Workspace* workspace = functions_[0].workspace.get();
   for (Warp& warp : block_.warps()) {
-    warp.lend_call();
+    warp.hand_over_call();
     held_[warp.index()] = {workspace};
   }
   for (Warp& warp : block_.warps()) {
@@ -158,13 +158,14 @@ void Runner::come_apart(std::optional<Stop> last) {
 void Runner::conclude(Warp& warp, Stop stop) {
   Held& held = held_[warp.index()];
   const Code& code = held.workspace->code();
-  WarpState& state = held.workspace->state(warp.index());
+  CompiledWarp& state = held.workspace->state(warp.index());
   if (stop == Stop::Barrier) return warp.wait_at(arrival_at(code, state.instruction));
-  if (stop == Stop::OutOfFuel && state.patience >= 0) return;
+  if (stop == Stop::OutOfFuel && state.spin_budget >= 0) return;
   held = {};
-  if (stop == Stop::Done) return warp.take_back(state.alive, state.patience);
+  if (stop == Stop::Done) return warp.take_back(state.alive, state.spin_budget);
   const Segment& segment = code.plan.segments[state.segment];
-  const bool was_planned = segment.leaves && state.instruction == code.plan.leaving_point(segment);
+  const bool was_planned =
+      segment.deoptimizes && state.instruction == code.plan.deoptimization_point(segment);
   held.pause = was_planned ? 1 : kPauseAfterFailure;
   return_lanes(code, state, warp);
 }
@@ -172,10 +173,10 @@ void Runner::conclude(Warp& warp, Stop stop) {
 // One turn, or up to where compiled code could take over. Or it does so at once.
 std::optional<Warp::Status> Runner::interpret(Warp& warp, int64_t& budget) {
   Held& held = held_[warp.index()];
-  const exec::Routine& routine = *warp.frame().routine;
+  const engine::Routine& routine = *warp.frame().routine;
   const size_t number = &routine - block_.launch().program->routines().data();
   int64_t allowed = budget;
-  if (Workspace* workspace = workspace_of(number); workspace && held.pause <= 0 && warp.may_lend()) {
+  if (Workspace* workspace = workspace_of(number); workspace && held.pause <= 0 && warp.may_hand_over()) {
     const Plan& plan = workspace->code().plan;
     const uint32_t index = warp.next_op() - routine.ops.data();
     const uint32_t position = plan.steps[index].segment;
@@ -226,13 +227,13 @@ Warp::Status Runner::run(Warp& warp, int64_t& budget) {
 }
 
 void Runner::abandon() {
-  if (are_together_) come_apart(std::nullopt);
+  if (are_together_) stop_running_together(std::nullopt);
   for (Warp& warp : block_.warps()) {
     const Workspace* workspace = std::exchange(held_[warp.index()], {}).workspace;
     if (!workspace) continue;
-    const WarpState& state = workspace->state(warp.index());
+    const CompiledWarp& state = workspace->state(warp.index());
     warp.add_path({&warp.frame().routine->ops[state.instruction], &warp.frame(), state.lanes,
-                   warp.can_run() ? exec::Path::State::Ready : exec::Path::State::AtBarrier});
+                   warp.can_run() ? engine::Path::State::Ready : engine::Path::State::AtBarrier});
   }
 }
 

@@ -7,15 +7,17 @@
 
 namespace softwarp::jit {
 
-class Runner final : public exec::WarpRunner {
+class Runner final : public engine::WarpRunner {
  public:
-  Runner(KernelEngine& engine, exec::Block& block);
+  Runner(KernelEngine& engine, engine::Block& block);
   ~Runner() override;
 
   void start() override;
   Together run_together(int64_t& budget) override;
-  exec::Warp::Status run(exec::Warp& warp, int64_t& budget) override;
-  bool holds(const exec::Warp& warp) const override { return are_together_ || held_[warp.index()].workspace; }
+  engine::Warp::Status run(engine::Warp& warp, int64_t& budget) override;
+  bool holds(const engine::Warp& warp) const override {
+    return are_together_ || held_[warp.index()].workspace;
+  }
   void abandon() override;
 
  private:
@@ -34,13 +36,13 @@ class Runner final : public exec::WarpRunner {
 
   Workspace* workspace_of(size_t routine);
   void report_heat(size_t routine, bool goes_on);
-  std::optional<exec::Warp::Status> interpret(exec::Warp& warp, int64_t& budget);
+  std::optional<engine::Warp::Status> interpret(engine::Warp& warp, int64_t& budget);
   std::optional<Stop> run_round(int64_t& budget);
-  void conclude(exec::Warp& warp, Stop stop);
-  void come_apart(std::optional<Stop> last);
+  void conclude(engine::Warp& warp, Stop stop);
+  void stop_running_together(std::optional<Stop> last);
 
   KernelEngine& engine_;
-  exec::Block& block_;
+  engine::Block& block_;
   std::vector<Function> functions_;
   std::vector<Held> held_;
   uint64_t blocks_ = 0;

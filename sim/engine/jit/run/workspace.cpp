@@ -2,46 +2,46 @@
 
 #include <cstring>
 
-#include "sim/engine/progress/spin_budget.h"
 #include "sim/engine/jit/plan/sites.h"
+#include "sim/engine/progress/spin_budget.h"
 #include "support/bits.h"
 
 namespace softwarp::jit {
 namespace {
 
 // Where groups without an active lane load from. Its pages are never written, so they cost no memory.
-std::array<std::byte, (2 * kLargestSiteReach) + exec::kCacheLine> nowhere;
+std::array<std::byte, (2 * kLargestSiteReach) + engine::kCacheLine> nowhere;
 
 // The largest access of one lane. Ranges begin on a multiple.
 constexpr uint64_t kAlignment = 32;
 
-exec::RowBuffer zeroed(size_t size) {
-  exec::RowBuffer buffer(size);
+engine::RowBuffer zeroed(size_t size) {
+  engine::RowBuffer buffer(size);
   std::memset(buffer.data(), 0, size);
   return buffer;
 }
 
 }  // namespace
 
-Workspace::Workspace(const Code& code, exec::Block& block)
+Workspace::Workspace(const Code& code, engine::Block& block)
     : code_(code),
       block_(block),
-      block_state_(
-          zeroed(sizeof(BlockState) + code.plan.scratch_size + (code.plan.sites.size() * sizeof(SiteRange)))),
+      block_state_(zeroed(sizeof(CompiledBlock) + code.plan.scratch_size +
+                          (code.plan.sites.size() * sizeof(SiteRange)))),
       warps_(zeroed(block.warps().size() * code.plan.state_size)) {
-  const exec::Launch& launch = block.launch();
+  const engine::Launch& launch = block.launch();
   shared() = {.grid = {launch.grid.x, launch.grid.y, launch.grid.z},
               .parameters = launch.parameters.data(),
               .constants = launch.program->constants(),
-              .run_handler = [](BlockState* own, const WarpState* warp, uint32_t instruction,
+              .run_handler = [](CompiledBlock* own, const CompiledWarp* warp, uint32_t instruction,
                                 LaneMask lanes) -> uint32_t {
                 return static_cast<Workspace*>(own->owner)->run_handler(*warp, instruction, lanes);
               },
-              .locate = [](BlockState* own, uint32_t site, LaneMask lanes) -> uint32_t {
+              .locate = [](CompiledBlock* own, uint32_t site, LaneMask lanes) -> uint32_t {
                 return static_cast<Workspace*>(own->owner)->locate(site, lanes);
               },
               .owner = this};
-  for (const exec::Warp& warp : block.warps())
+  for (const engine::Warp& warp : block.warps())
     state(warp.index()) = {.index = warp.index(), .thread_indices = warp.thread_indices(0)};
   begin_block();
 }
@@ -52,27 +52,27 @@ void Workspace::begin_block() const {
 
 void Workspace::start_warps() const {
   const Plan& plan = code_.plan;
-  for (const exec::Warp& warp : block_.warps()) {
-    WarpState& own = state(warp.index());
+  for (const engine::Warp& warp : block_.warps()) {
+    CompiledWarp& own = state(warp.index());
     const LaneMask lanes = warp.alive();
     own.segment = own.instruction = 0;
     own.lanes = own.alive = lanes;
-    own.patience = exec::kPatience;
+    own.spin_budget = engine::kSpinBudget;
   }
   for (const uint32_t reg : plan.segment_plans[0].live) {
-    const uint32_t size = home_size(plan, reg);
+    const uint32_t size = spill_slot_size(plan, reg);
     for (size_t warp = 0; size != 0 && warp < block_.warps().size(); ++warp)
-      std::memset(reinterpret_cast<std::byte*>(&state(warp)) + plan.registers[reg].home, 0, size);
+      std::memset(reinterpret_cast<std::byte*>(&state(warp)) + plan.registers[reg].spill_slot, 0, size);
   }
 }
 
-bool Workspace::run_handler(const WarpState& state, uint32_t instruction, LaneMask lanes) noexcept {
+bool Workspace::run_handler(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept {
   if (lanes == 0) return true;
-  const exec::Op& op = code_.handler_ops[instruction];
+  const engine::Op& op = code_.handler_ops[instruction];
   try {
     if (const uint32_t site = code_.plan.steps[instruction].site; site != kNowhere) {
-      const Site& own = code_.plan.sites[site];
-      const exec::Slot slot = op.all_slots[op.instruction->dests.size()];
+      const AccessSite& own = code_.plan.sites[site];
+      const engine::Slot slot = op.all_slots[op.instruction->dests.size()];
       const unsigned size = ir::size_of(op.instruction->sources[0].type);
       uint64_t address = 0;
       std::memcpy(&address, scratch() + slot + (size_t{size} * std::countr_zero(lanes)), size);
@@ -87,15 +87,15 @@ bool Workspace::run_handler(const WarpState& state, uint32_t instruction, LaneMa
 }
 
 // Empty for local memory, which has no one place for all lanes.
-Workspace::Region Workspace::region_around(const Site& site, uint64_t address) {
+Workspace::Region Workspace::region_around(const AccessSite& site, uint64_t address) {
   const ir::Space named = code_.plan.function().code[site.instruction].space;
   const bool has_window = named != ir::Space::Shared && named != ir::Space::KernelParam;
   const ir::Space space = has_window ? ir::space_of(address) : named;
   const uint64_t begin = has_window ? ir::window_of(space) : 0;
-  const exec::Warp& warp = block_.warps().front();
+  const engine::Warp& warp = block_.warps().front();
   if (space == ir::Space::Shared && (named == ir::Space::Generic || !has_window)) {
-    const exec::Window& own = warp.shared_memory();
-    return {begin, own.size, memory::to_address(own.start) - begin, exec::Block::kSharedMargin};
+    const engine::Window& own = warp.shared_memory();
+    return {begin, own.size, memory::to_address(own.start) - begin, engine::Block::kSharedMargin};
   }
   if (space == ir::Space::KernelParam && !site.writes)
     return {begin, warp.parameters().size, memory::to_address(warp.parameters().start) - begin};
@@ -111,8 +111,8 @@ Workspace::Region Workspace::region_around(const Site& site, uint64_t address) {
 }
 
 void Workspace::renew_range(uint32_t site, const Region& region) {
-  const Site& own = code_.plan.sites[site];
-  const auto [lowest, highest] = code_.site_shapes[site].steps_of(exec::kAllLanes);
+  const AccessSite& own = code_.plan.sites[site];
+  const auto [lowest, highest] = code_.site_uniformities[site].steps_of(engine::kAllLanes);
   const uint64_t skipped = round_up(region.begin, kAlignment) - region.begin;
   const uint64_t needed = skipped + (highest + own.highest_offset) - (lowest + own.lowest_offset) + own.bytes;
   if (needed > region.size) return;
@@ -121,19 +121,19 @@ void Workspace::renew_range(uint32_t site, const Region& region) {
 }
 
 bool Workspace::locate(uint32_t site, LaneMask lanes) {
-  const Site& own = code_.plan.sites[site];
-  const Shape& shape = code_.site_shapes[site];
-  for (unsigned group = 0; group < shape.groups(); ++group) {
+  const AccessSite& own = code_.plan.sites[site];
+  const Uniformity& uniformity = code_.site_uniformities[site];
+  for (unsigned group = 0; group < uniformity.groups(); ++group) {
     uint64_t& address = shared().addresses[group];
-    const LaneMask all = low_bits(shape.width) << (group * shape.width);
+    const LaneMask all = low_bits(uniformity.width) << (group * uniformity.width);
     if ((lanes & all) == 0) {
       address = memory::to_address(&nowhere[kLargestSiteReach]);
       continue;
     }
     const uint64_t first = address + own.lowest_offset;
-    const Region region = region_around(own, first + shape.step(std::countr_zero(lanes & all)));
+    const Region region = region_around(own, first + uniformity.step(std::countr_zero(lanes & all)));
     const auto fits = [&](LaneMask which, int64_t margin) {
-      const auto [lowest, highest] = shape.steps_of(which);
+      const auto [lowest, highest] = uniformity.steps_of(which);
       const uint64_t start = first + lowest - region.begin + margin;
       const uint64_t length = (highest - lowest) + (own.highest_offset - own.lowest_offset) + own.bytes;
       return start < region.size + (2 * margin) && start + length <= region.size + (2 * margin);

@@ -9,19 +9,19 @@ namespace softwarp::jit {
 
 class Workspace {
  public:
-  Workspace(const Code& code, exec::Block& block);
+  Workspace(const Code& code, engine::Block& block);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
   const Code& code() const { return code_; }
-  WarpState& state(size_t warp) const {
-    return *reinterpret_cast<WarpState*>(warps_.data() + (warp * code_.plan.state_size));
+  CompiledWarp& state(size_t warp) const {
+    return *reinterpret_cast<CompiledWarp*>(warps_.data() + (warp * code_.plan.state_size));
   }
   void begin_block() const;
   // As at the start of a kernel, but without touching the interpreter's warps.
   void start_warps() const;
   // Throws what a handler threw.
-  Stop run(WarpState& state) const {
+  Stop run(CompiledWarp& state) const {
     const auto stop = static_cast<Stop>(code_.function(&shared(), &state));
     if (stop == Stop::Fault) [[unlikely]] {
       std::rethrow_exception(thrown_);
@@ -37,20 +37,20 @@ class Workspace {
     int64_t margin = 0;  // that the host may read on both sides
   };
 
-  BlockState& shared() const { return *reinterpret_cast<BlockState*>(block_state_.data()); }
-  std::byte* scratch() const { return block_state_.data() + sizeof(BlockState); }
+  CompiledBlock& shared() const { return *reinterpret_cast<CompiledBlock*>(block_state_.data()); }
+  std::byte* scratch() const { return block_state_.data() + sizeof(CompiledBlock); }
   SiteRange& range_of(uint32_t site) const {
     return reinterpret_cast<SiteRange*>(scratch() + code_.plan.scratch_size)[site];
   }
 
-  bool run_handler(const WarpState& state, uint32_t instruction, LaneMask lanes) noexcept;
+  bool run_handler(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
   bool locate(uint32_t site, LaneMask lanes);
-  Region region_around(const Site& site, uint64_t address);
+  Region region_around(const AccessSite& site, uint64_t address);
   void renew_range(uint32_t site, const Region& region);
 
   const Code& code_;
-  exec::Block& block_;
-  exec::RowBuffer block_state_, warps_;
+  engine::Block& block_;
+  engine::RowBuffer block_state_, warps_;
   std::array<Region, 2> last_global_;  // for reading and for writing
   std::exception_ptr thrown_;
 };

@@ -6,7 +6,7 @@
 
 namespace softwarp::check {
 
-report::Defect::Memory Region::describe() const {
+Defect::Memory TrackedAllocation::describe() const {
   constexpr auto kKinds =
       std::to_array<std::string_view>({"device", "managed", "pinned host", "registered host"});
   std::string what = text("of {} memory", kKinds[static_cast<size_t>(allocation.kind)]);
@@ -22,7 +22,7 @@ report::Defect::Memory Region::describe() const {
 
 void Allocations::on_allocate(const memory::Allocation& allocation, Source source) {
   const bool is_hosts = source == Source::Program || source == Source::Pool;
-  post(Region{allocation, source, ++serials_, is_hosts ? current_host_call() : HostCall{}});
+  post(TrackedAllocation{allocation, source, ++serials_, is_hosts ? current_host_call() : HostCall{}});
 }
 
 void Allocations::on_release(uint64_t address, uint64_t bytes) {
@@ -61,9 +61,10 @@ void Allocations::read_news() {
   for (News& item : news) std::visit([this](auto& content) { apply(content); }, item);
 }
 
-void Allocations::apply(Region& region) {
+void Allocations::apply(TrackedAllocation& region) {
   const memory::Allocation& allocation = region.allocation;
-  if (const Region* before = containing(allocation.address)) regions_.erase(before->allocation.address);
+  if (const TrackedAllocation* before = containing(allocation.address))
+    regions_.erase(before->allocation.address);
   regions_.erase(regions_.lower_bound(allocation.address),
                  regions_.lower_bound(allocation.address + std::max<uint64_t>(allocation.size, 1)));
   region.written.reset(allocation.address + allocation.size - region.base(),
@@ -76,7 +77,7 @@ void Allocations::apply(const Release& release) {
   for (auto entry = regions_.lower_bound(release.address);
        entry != regions_.end() && entry->first < release.address + std::max<uint64_t>(release.bytes, 1);
        ++entry) {
-    Region& region = entry->second;
+    TrackedAllocation& region = entry->second;
     if (region.freed_by) continue;
     region.freed_by = release.call;
     region.written.reset(0, true);
@@ -89,34 +90,34 @@ void Allocations::apply(const Release& release) {
 }
 
 void Allocations::apply(const Write& write) {
-  const auto holder = [&](uint64_t address) -> Region* {
-    Region* region = containing(address);
+  const auto holder = [&](uint64_t address) -> TrackedAllocation* {
+    TrackedAllocation* region = containing(address);
     return region && !region->freed_by && region->is_on_device() &&
                    region->allocation.contains(address, write.bytes)
                ? region
                : nullptr;
   };
-  Region* to = holder(write.to);
-  const Region* from = holder(write.from);
+  TrackedAllocation* to = holder(write.to);
+  const TrackedAllocation* from = holder(write.from);
   if (to)
     to->written.copy(write.to - to->base(), write.bytes, from ? &from->written : nullptr,
                      from ? write.from - from->base() : 0);
 }
 
-Region* Allocations::containing(uint64_t address) {
+TrackedAllocation* Allocations::containing(uint64_t address) {
   const auto after = regions_.upper_bound(address);
   if (after == regions_.begin()) return nullptr;
-  Region& region = std::prev(after)->second;
+  TrackedAllocation& region = std::prev(after)->second;
   return region.allocation.contains(address, 1) ? &region : nullptr;
 }
 
-Region* Allocations::nearest(uint64_t address) {
+TrackedAllocation* Allocations::nearest(uint64_t address) {
   constexpr uint64_t kFarthest = 1 << 30;
-  if (Region* region = containing(address)) return region;
+  if (TrackedAllocation* region = containing(address)) return region;
   const auto after = regions_.upper_bound(address);
   const uint64_t ahead = after == regions_.end() ? kFarthest : after->first - address;
   if (after != regions_.begin()) {
-    Region& before = std::prev(after)->second;
+    TrackedAllocation& before = std::prev(after)->second;
     if (address - before.allocation.address - before.allocation.size < std::min(ahead, kFarthest))
       return &before;
   }

@@ -12,7 +12,7 @@
 
 namespace softwarp::check {
 
-struct Region {
+struct TrackedAllocation {
   memory::Allocation allocation;
   memory::Watcher::Source source;
   uint64_t serial;
@@ -24,7 +24,7 @@ struct Region {
   uint64_t base() const { return allocation.address / WrittenBytes::kWordBits * WrittenBytes::kWordBits; }
   // The host writes the others behind our back, so they count as written.
   bool is_on_device() const { return allocation.kind == memory::Kind::Device; }
-  report::Defect::Memory describe() const;
+  Defect::Memory describe() const;
 };
 
 // Host threads only queue their news. So they never wait for a kernel, nor a kernel's instruction for a lock.
@@ -38,14 +38,14 @@ class Allocations final : public memory::Watcher {
   void lock();
   void unlock() { is_locked_.clear(std::memory_order_release); }
 
-  // Any pointer to a Region may then be stale.
+  // Any pointer to a TrackedAllocation may then be stale.
   void catch_up() {
     if (has_news_.load(std::memory_order_acquire)) read_news();
   }
   // Freed or not, and also if the address is just before or after it.
-  Region* nearest(uint64_t address);
-  Region* containing(uint64_t address);
-  std::map<uint64_t, Region>& all() { return regions_; }
+  TrackedAllocation* nearest(uint64_t address);
+  TrackedAllocation* containing(uint64_t address);
+  std::map<uint64_t, TrackedAllocation>& all() { return regions_; }
 
  private:
   struct Release {
@@ -55,11 +55,11 @@ class Allocations final : public memory::Watcher {
   struct Write {
     uint64_t to, bytes, from;
   };
-  using News = std::variant<Region, Release, Write>;
+  using News = std::variant<TrackedAllocation, Release, Write>;
 
   void post(News news);
   void read_news();
-  void apply(Region& region);
+  void apply(TrackedAllocation& region);
   void apply(const Release& release);
   void apply(const Write& write);
 
@@ -70,7 +70,7 @@ class Allocations final : public memory::Watcher {
 
   std::atomic_flag is_locked_;
   std::atomic<unsigned> waiting_ = 0;
-  std::map<uint64_t, Region> regions_;
+  std::map<uint64_t, TrackedAllocation> regions_;
   std::deque<std::pair<uint64_t, uint64_t>> freed_;  // addresses and serials, oldest first
 };
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "sim/engine/interpreter/memory/bulk_copy.h"
 #include "sim/engine/events/traffic.h"
+#include "sim/engine/interpreter/memory/bulk_copy.h"
 #include "support/text.h"
 
 namespace softwarp::check {
@@ -12,11 +12,11 @@ namespace {
 constexpr std::string_view kReachesGlobal = "reaches global memory";
 
 // The bytes that each of an instruction's registers has in memory.
-unsigned element_size(const exec::Op& op) { return std::min(ir::size_of(op.instruction->type), 8U); }
+unsigned element_size(const engine::Op& op) { return std::min(ir::size_of(op.instruction->type), 8U); }
 
 // An offset that is out of range stays in its window, so that it is reported as one.
-void fill_addresses(exec::SimdLevel simd, Access& access, unsigned source, ir::Space space) {
-  const exec::Op& op = access.op();
+void fill_addresses(SimdLevel simd, Access& access, unsigned source, ir::Space space) {
+  const engine::Op& op = access.op();
   const uint64_t window = ir::window_of(space);
   const uint64_t offset = source == 0 ? op.offset : 0;
   const auto fill = [&]<class Address>(const Address* __restrict row, uint64_t* __restrict addresses) {
@@ -24,7 +24,7 @@ void fill_addresses(exec::SimdLevel simd, Access& access, unsigned source, ir::S
     for (unsigned lane = 0; lane < kLanes; ++lane)
       addresses[lane] = window + (static_cast<Address>(row[lane] + offset) & mask);
   };
-  const exec::Slot slot = exec::source_slot(&op, source);
+  const engine::Slot slot = engine::source_slot(&op, source);
   with_vectors(simd, [&] {
     op.instruction->sources[source].type == ir::Type::U64
         ? fill(access.warp.source<uint64_t>(slot), access.addresses.data())
@@ -36,8 +36,9 @@ Access::Value stored_value(const Access& store, unsigned lane) {
   Access::Value value{};
   const unsigned size = element_size(store.op());
   for (unsigned element = 0; element < store.size / size; ++element) {
-    const uint64_t bits = size == 8 ? exec::source_value<uint64_t>(store.warp, &store.op(), 1 + element, lane)
-                                    : exec::source_value(store.warp, &store.op(), 1 + element, lane);
+    const uint64_t bits = size == 8
+                              ? engine::source_value<uint64_t>(store.warp, &store.op(), 1 + element, lane)
+                              : engine::source_value(store.warp, &store.op(), 1 + element, lane);
     std::memcpy(&value[size_t{element} * size], &bits, size);
   }
   return value;
@@ -45,33 +46,33 @@ Access::Value stored_value(const Access& store, unsigned lane) {
 
 Access::Value loaded_value(const Access& load, unsigned lane) {
   Access::Value value{};
-  const std::byte* host = exec::GenericSpace<false>::find(load.warp, load.addresses[lane], load.size, lane);
+  const std::byte* host = engine::GenericSpace<false>::find(load.warp, load.addresses[lane], load.size, lane);
   if (host && (load.lanes >> lane & 1) != 0) std::memcpy(value.data(), host, load.size);
   return value;
 }
 
 bool is_all_written(const Access& access, const Part& part) {
-  if (!part.place.written || part.place.written->is_complete()) return true;
+  if (!part.storage.written || part.storage.written->is_complete()) return true;
   bool has_all = true;
   part.for_each_run(part.lanes & ~part.repeats, [&](unsigned first, uint64_t count) {
-    const uint64_t offset = access.addresses[first] - part.place.written_base;
-    has_all &= part.place.written->has_all(offset, offset + (count * access.size));
+    const uint64_t offset = access.addresses[first] - part.storage.written_base;
+    has_all &= part.storage.written->has_all(offset, offset + (count * access.size));
   });
   return has_all;
 }
 
 uint64_t missing_in(const Access& access, const Part& part, unsigned lane) {
-  return part.place.written->missing_in(access.addresses[lane] - part.place.written_base, access.size);
+  return part.storage.written->missing_in(access.addresses[lane] - part.storage.written_base, access.size);
 }
 
 void set_missing(const Access& access, const Part& part, unsigned lane, uint64_t missing) {
-  part.place.written->write(access.addresses[lane] - part.place.written_base, access.size, missing);
+  part.storage.written->write(access.addresses[lane] - part.storage.written_base, access.size, missing);
 }
 
 void mark_written(const Access& access, const Part& part) {
-  if (!part.place.written || part.place.written->is_complete()) return;
+  if (!part.storage.written || part.storage.written->is_complete()) return;
   part.for_each_run(part.lanes & ~part.repeats, [&](unsigned first, uint64_t count) {
-    part.place.written->define(access.addresses[first] - part.place.written_base, count * access.size);
+    part.storage.written->define(access.addresses[first] - part.storage.written_base, count * access.size);
   });
 }
 
@@ -92,7 +93,7 @@ bool lacks_a_value(uint64_t missing, unsigned size, unsigned element) {
 }  // namespace
 
 void MemoryChecker::start() {
-  const exec::Launch& launch = block_.launch.launch;
+  const engine::Launch& launch = block_.launch.launch;
   races_.start();
   block_.shared.clear();
   // The teaching ISA promises zeros.
@@ -100,28 +101,28 @@ void MemoryChecker::start() {
   block_.written.define(0, launch.kernel().reserved_shared_size);
 }
 
-UndefinedValues& MemoryChecker::undefined_in(const exec::Warp& warp) {
+UndefinedValues& MemoryChecker::undefined_in(const engine::Warp& warp) {
   UndefinedValues& undefined = block_.undefined[warp.index()];
   undefined.enter(warp.frame());
   return undefined;
 }
 
-void MemoryChecker::check_single(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
+void MemoryChecker::check_single(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   const ir::Instruction& instruction = *op.instruction;
   Access access =
       access_of(warp, op, Access::Kind::Atomic, ir::size_of(instruction.type) * instruction.vector, lanes);
   UndefinedValues& undefined = undefined_in(warp);
-  if (instruction.opcode == ir::Opcode::Load) {
+  if (ir::is_load(instruction.opcode)) {
     access.kind = Access::Kind::Load;
     if (!undefined.is_clean()) undefined.define_results(op, lanes);
     if (instruction.space == ir::Space::KernelParam) return;
-  } else if (instruction.opcode == ir::Opcode::Store) {
+  } else if (ir::is_store(instruction.opcode)) {
     access.kind = Access::Kind::Store;
     access.value = [&access](unsigned lane) { return stored_value(access, lane); };
   }
   fill_addresses(block_.launch.simd, access, 0, instruction.space);
   for_each_part(block_, access, [&](const Part& part) {
-    if (part.place.history) races_.check(access, part);
+    if (part.storage.shadow) races_.check(access, part);
     switch (access.kind) {
       case Access::Kind::Load: return load(access, part);
       case Access::Kind::Store: return store(access, part);
@@ -132,7 +133,7 @@ void MemoryChecker::check_single(const exec::Warp& warp, const exec::Op& op, Lan
 
 void MemoryChecker::load(const Access& access, const Part& part) {
   UndefinedValues& undefined = block_.undefined[access.warp.index()];
-  const bool is_local = part.place.space == ir::Space::Local;
+  const bool is_local = part.storage.space == ir::Space::Local;
   if (is_local ? !undefined.has_local() : is_all_written(access, part)) return;
   const unsigned size = element_size(access.op());
   for (const unsigned lane : SetBits(part.lanes)) {
@@ -156,14 +157,14 @@ void MemoryChecker::store(const Access& access, const Part& part) {
     uint64_t missing = 0;
     Origin origin;
     for (unsigned element = 0; element < access.size / size; ++element) {
-      const Undefined value = undefined.get(exec::source_slot(&access.op(), 1 + element), lane);
-      if (part.place.space == ir::Space::Local)
+      const Undefined value = undefined.get(engine::source_slot(&access.op(), 1 + element), lane);
+      if (part.storage.space == ir::Space::Local)
         undefined.store_local(lane, access.addresses[lane] + (uint64_t{element} * size), size, value);
       missing |= (bytes_of_bits(value.bits) & low_bits(size)) << element * size;
       if (value.bits != 0) origin = value.origin;
     }
-    if (missing == 0 || !part.place.written) continue;
-    if (part.place.space == ir::Space::Global && lacks_a_value(missing, access.size, size)) {
+    if (missing == 0 || !part.storage.written) continue;
+    if (part.storage.space == ir::Space::Global && lacks_a_value(missing, access.size, size)) {
       report_use(origin, access.warp, access.op(), lane, kReachesGlobal);
     } else {
       set_missing(access, part, lane, missing);
@@ -173,23 +174,23 @@ void MemoryChecker::store(const Access& access, const Part& part) {
 
 void MemoryChecker::update(const Access& access, const Part& part) {
   UndefinedValues& undefined = block_.undefined[access.warp.index()];
-  if (!part.place.written || (undefined.is_clean() && is_all_written(access, part))) return;
-  const exec::Op& op = access.op();
+  if (!part.storage.written || (undefined.is_clean() && is_all_written(access, part))) return;
+  const engine::Op& op = access.op();
   for (const unsigned lane : SetBits(part.lanes)) {
     const Undefined old{bits_of_bytes(missing_in(access, part, lane)), origin_of(access, lane)};
     Undefined result = op.instruction->has(ir::Modifier::Exch) ? Undefined{} : old;
     for (unsigned source = 1; source < op.instruction->sources.size(); ++source) {
-      if (const Undefined operand = undefined.get(exec::source_slot(&op, source), lane); operand.bits != 0)
+      if (const Undefined operand = undefined.get(engine::source_slot(&op, source), lane); operand.bits != 0)
         result = operand;
     }
     // Compare-and-swap of a whole word is also how a lone byte or half is updated.
     const bool is_partial =
         op.instruction->opcode == ir::Opcode::AtomCas && old.bits != low_bits(uint64_t{8} * access.size);
     const bool is_spoiled = result.bits != 0 && !is_partial;
-    const bool is_reported = is_spoiled && part.place.space == ir::Space::Global;
+    const bool is_reported = is_spoiled && part.storage.space == ir::Space::Global;
     if (is_reported) report_use(result.origin, access.warp, op, lane, kReachesGlobal);
     set_missing(access, part, lane, is_spoiled && !is_reported ? low_bits(access.size) : 0);
-    for (const exec::Slot slot : std::span(op.all_slots, op.instruction->dests.size()))
+    for (const engine::Slot slot : std::span(op.all_slots, op.instruction->dests.size()))
       undefined.set(slot, lane, is_reported || is_partial ? Undefined{} : old);
   }
 }
@@ -197,7 +198,7 @@ void MemoryChecker::update(const Access& access, const Part& part) {
 LaneMask MemoryChecker::read_data(const Access& access, Missing& missing) {
   LaneMask lacking = 0;
   for_each_part(block_, access, [&](const Part& part) {
-    if (part.place.history) races_.check(access, part);
+    if (part.storage.shadow) races_.check(access, part);
     for (const unsigned lane : SetBits(is_all_written(access, part) ? 0 : part.lanes)) {
       missing[lane] = missing_in(access, part, lane);
       lacking |= LaneMask{missing[lane] != 0} << lane;
@@ -208,7 +209,7 @@ LaneMask MemoryChecker::read_data(const Access& access, Missing& missing) {
 
 void MemoryChecker::write_data(const Access& access, const Missing& missing) {
   for_each_part(block_, access, [&](const Part& part) {
-    if (!part.place.history) return;
+    if (!part.storage.shadow) return;
     races_.check(access, part);
     if (access.kind == Access::Kind::Store) mark_written(access, part);
     for (const unsigned lane : SetBits(missing == Missing{} ? 0 : part.lanes)) {
@@ -218,14 +219,14 @@ void MemoryChecker::write_data(const Access& access, const Missing& missing) {
 }
 
 // Tiles are often padded, so a fragment counts as undefined only if all of it is.
-void MemoryChecker::check_matrix(const exec::Warp& warp, const exec::Op& op) {
+void MemoryChecker::check_matrix(const engine::Warp& warp, const engine::Op& op) {
   UndefinedValues& undefined = undefined_in(warp);
   const std::span dests(op.all_slots, op.instruction->dests.size());
   const bool stores = dests.empty();
   std::optional<Origin> origin;
-  bool has_defined = stores && undefined.lanes(exec::source_slot(&op, 1)) != exec::kAllLanes;
-  if (stores && !has_defined) origin = undefined.get(exec::source_slot(&op, 1), 0).origin;
-  exec::for_each_access(warp, op, exec::kAllLanes, [&](ir::Space space, const device::WarpAccess& step) {
+  bool has_defined = stores && undefined.lanes(engine::source_slot(&op, 1)) != engine::kAllLanes;
+  if (stores && !has_defined) origin = undefined.get(engine::source_slot(&op, 1), 0).origin;
+  engine::for_each_access(warp, op, engine::kAllLanes, [&](ir::Space space, const device::WarpAccess& step) {
     Access access = access_of(warp, op, step.kind, step.size, step.lanes);
     for (unsigned lane = 0; lane < kLanes; ++lane)
       access.addresses[lane] = step.addresses[lane] + ir::window_of(space);
@@ -240,7 +241,7 @@ void MemoryChecker::check_matrix(const exec::Warp& warp, const exec::Op& op) {
   });
   if (op.instruction->opcode == ir::Opcode::Wgmma) has_defined = true;
   if (has_defined && undefined.is_clean()) return;
-  for (const exec::Slot slot : dests) {
+  for (const engine::Slot slot : dests) {
     for (unsigned lane = 0; lane < kLanes; ++lane)
       undefined.set(slot, lane, has_defined || !origin ? Undefined{} : Undefined{~uint64_t{0}, *origin});
   }
@@ -258,13 +259,13 @@ void MemoryChecker::copy(const Access& from, Access& to) {
   write_data(to, missing);
 }
 
-void MemoryChecker::check_copy(const exec::Warp& warp, const exec::Op& op, LaneMask lanes) {
+void MemoryChecker::check_copy(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   const unsigned size = 4 * op.instruction->vector;
   Access from = access_of(warp, op, Access::Kind::Load, size, 0);
   Access to = access_of(warp, op, Access::Kind::Store, size, 0);
   fill_addresses(block_.launch.simd, to, 0, ir::Space::Shared);
   fill_addresses(block_.launch.simd, from, 1, ir::Space::Global);
-  const uint32_t* counts = warp.source<uint32_t>(exec::source_slot(&op, 2));
+  const uint32_t* counts = warp.source<uint32_t>(engine::source_slot(&op, 2));
   for (; lanes != 0; lanes &= ~to.lanes) {
     const uint32_t count = counts[std::countr_zero(lanes)];
     to.lanes = 0;
@@ -275,9 +276,9 @@ void MemoryChecker::check_copy(const exec::Warp& warp, const exec::Op& op, LaneM
   }
 }
 
-void MemoryChecker::check_bulk_copy(const exec::Warp& warp, const exec::Op& op, unsigned lane) {
-  constexpr unsigned kChunk = exec::BulkCopy::kChunkBytes;
-  const exec::BulkCopy bulk({warp, &op, lane});
+void MemoryChecker::check_bulk_copy(const engine::Warp& warp, const engine::Op& op, unsigned lane) {
+  constexpr unsigned kChunk = engine::BulkCopy::kChunkBytes;
+  const engine::BulkCopy bulk({warp, &op, lane});
   const bool loads = op.instruction->opcode == ir::Opcode::BulkLoad;
   const uint64_t other_window = op.instruction->opcode == ir::Opcode::BulkSend ? ir::kSharedWindow : 0;
   Access from = access_of(warp, op, Access::Kind::Load, kChunk, 0);
@@ -296,7 +297,7 @@ void MemoryChecker::check_bulk_copy(const exec::Warp& warp, const exec::Op& op, 
     count = 0;
   };
   bulk.for_each_target([&](auto place) {
-    bulk.for_each_chunk([&](const exec::BulkCopy::Chunk& chunk) {
+    bulk.for_each_chunk([&](const engine::BulkCopy::Chunk& chunk) {
       if (count == kLanes || chunk.inside != inside) flush();
       inside = chunk.inside;
       (loads ? to : from).addresses[count] = ir::kSharedWindow + place(chunk.shared);
@@ -306,24 +307,24 @@ void MemoryChecker::check_bulk_copy(const exec::Warp& warp, const exec::Op& op, 
   flush();
 }
 
-void MemoryChecker::check_mbarrier(const exec::Warp& warp, const exec::Op& op, unsigned lane) {
+void MemoryChecker::check_mbarrier(const engine::Warp& warp, const engine::Op& op, unsigned lane) {
   const bool writes = op.instruction->opcode == ir::Opcode::MbarrierInit;
   Access access = access_of(warp, op, writes ? Access::Kind::Store : Access::Kind::Load,
-                            sizeof(exec::Mbarrier), 1U << lane);
+                            sizeof(engine::Mbarrier), 1U << lane);
   fill_addresses(block_.launch.simd, access, 0, op.instruction->space);
   Missing missing{};
   writes ? write_data(access, missing) : void(read_data(access, missing));
 }
 
-void MemoryChecker::check_map_copy(const exec::Warp& warp, const exec::Op& op, unsigned lane) {
-  Access access = access_of(warp, op, Access::Kind::Store, 4, exec::kAllLanes);
+void MemoryChecker::check_map_copy(const engine::Warp& warp, const engine::Op& op, unsigned lane) {
+  Access access = access_of(warp, op, Access::Kind::Store, 4, engine::kAllLanes);
   access.only_thread = lane;
   for (unsigned word = 0; word < kLanes; ++word)
-    access.addresses[word] = exec::source_address(warp, &op, 0, lane) + (uint64_t{4} * word);
+    access.addresses[word] = engine::source_address(warp, &op, 0, lane) + (uint64_t{4} * word);
   write_data(access, {});
 }
 
-void MemoryChecker::report_use(const Origin& origin, const exec::Warp& warp, const exec::Op& op,
+void MemoryChecker::report_use(const Origin& origin, const engine::Warp& warp, const engine::Op& op,
                                unsigned lane, std::string_view use) {
   Reporter& reporter = block_.launch.reporter;
   const bool is_shuffle = origin.op->instruction->opcode == ir::Opcode::Shfl;

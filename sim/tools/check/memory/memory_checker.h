@@ -11,26 +11,26 @@ class MemoryChecker {
   explicit MemoryChecker(BlockState& block) : block_(block), races_(block) {}
 
   void start();
-  void check_single(const exec::Warp& warp, const exec::Op& op, LaneMask lanes);
-  void check_matrix(const exec::Warp& warp, const exec::Op& op);
-  void check_copy(const exec::Warp& warp, const exec::Op& op, LaneMask lanes);
-  void check_bulk_copy(const exec::Warp& warp, const exec::Op& op, unsigned lane);
-  void check_mbarrier(const exec::Warp& warp, const exec::Op& op, unsigned lane);
-  void check_map_copy(const exec::Warp& warp, const exec::Op& op, unsigned lane);
+  void check_single(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);
+  void check_matrix(const engine::Warp& warp, const engine::Op& op);
+  void check_copy(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);
+  void check_bulk_copy(const engine::Warp& warp, const engine::Op& op, unsigned lane);
+  void check_mbarrier(const engine::Warp& warp, const engine::Op& op, unsigned lane);
+  void check_map_copy(const engine::Warp& warp, const engine::Op& op, unsigned lane);
 
   // `use` goes on from "the value", as in "decides a branch".
-  void report_use(const Origin& origin, const exec::Warp& warp, const exec::Op& op, unsigned lane,
+  void report_use(const Origin& origin, const engine::Warp& warp, const engine::Op& op, unsigned lane,
                   std::string_view use);
 
  private:
   // Masks of undefined bytes, by lane.
   using Missing = std::array<uint16_t, kLanes>;
 
-  Access access_of(const exec::Warp& warp, const exec::Op& op, Access::Kind kind, unsigned size,
+  Access access_of(const engine::Warp& warp, const engine::Op& op, Access::Kind kind, unsigned size,
                    LaneMask lanes) const {
     return {warp, block_.launch.sites.of(op), kind, size, lanes};
   }
-  UndefinedValues& undefined_in(const exec::Warp& warp);
+  UndefinedValues& undefined_in(const engine::Warp& warp);
   void load(const Access& access, const Part& part);
   void store(const Access& access, const Part& part);
   void update(const Access& access, const Part& part);

@@ -9,8 +9,8 @@ namespace {
 // Of one lane.
 class PlaceFinder {
  public:
-  PlaceFinder(BlockState& block, const Access& access, unsigned lane, Place& place)
-      : place_(place),
+  PlaceFinder(BlockState& block, const Access& access, unsigned lane, Storage& storage)
+      : place_(storage),
         block_(block),
         launch_(block.launch),
         access_(access),
@@ -34,8 +34,8 @@ class PlaceFinder {
   }
 
  private:
-  bool found(const Place& place) const {
-    place_ = place;
+  bool found(const Storage& storage) const {
+    place_ = storage;
     return true;
   }
   bool is_within(memory::Range bounds) const {
@@ -67,7 +67,7 @@ class PlaceFinder {
 
   bool in_global() const {
     launch_.allocations.catch_up();
-    Region* region = launch_.allocations.nearest(address_);
+    TrackedAllocation* region = launch_.allocations.nearest(address_);
     if (!region) {
       constexpr uint64_t kNearNull = 1 << 20;
       return complain(Defect::Kind::OutOfBounds, [&](Defect&) {
@@ -94,11 +94,11 @@ class PlaceFinder {
 
   // Cooperative groups use the part that is reserved for the system, which no variable names.
   bool in_shared() const {
-    exec::Block& own = access_.warp.block();
-    const exec::Block* owner = own.cluster().owner_of(address_ % ir::kWindowSize, own);
+    engine::Block& own = access_.warp.block();
+    const engine::Block* owner = own.cluster().owner_of(address_ % ir::kWindowSize, own);
     const ir::SharedVariable* variable = access_.site.variable;
     const memory::Range offsets = shared_bounds(launch_.launch, variable);
-    const uint64_t base = owner ? address_ - exec::shared_offset_of(address_) : ir::kSharedWindow;
+    const uint64_t base = owner ? address_ - engine::shared_offset_of(address_) : ir::kSharedWindow;
     const memory::Range bounds{base + (variable ? offsets.begin : 0), base + offsets.end};
     if (!is_within(bounds)) {
       return complain(Defect::Kind::OutOfBounds, [&](Defect& defect) {
@@ -117,7 +117,7 @@ class PlaceFinder {
 
   // A function may also use its callers' variables, which lie below its own.
   bool in_local() const {
-    const exec::Frame& frame = access_.warp.frame();
+    const engine::Frame& frame = access_.warp.frame();
     uint64_t end = frame.local_begin + frame.routine->function->variables_size;
     if (frame.tops || access_.op().instruction->space == ir::Space::CallParam) end = frame.local_end;
     const memory::Range bounds{ir::kLocalWindow, ir::kLocalWindow + end};
@@ -128,7 +128,7 @@ class PlaceFinder {
     });
   }
 
-  Place& place_;
+  Storage& place_;
   BlockState& block_;
   LaunchState& launch_;
   const Access& access_;
@@ -137,8 +137,8 @@ class PlaceFinder {
 };
 
 void compare_lanes(const Access& access, Part& part) {
-  const Quad begin = quad_of(part.place.bounds.begin);
-  const Quad last = quad_of(part.place.bounds.end - access.size);
+  const Quad begin = quad_of(part.storage.bounds.begin);
+  const Quad last = quad_of(part.storage.bounds.end - access.size);
   const Quad misalignment = quad_of(std::bit_ceil(access.size) - 1);
   Quad bits = {1, 2, 4, 8};
   Quad before{};
@@ -160,7 +160,7 @@ void compare_lanes(const Access& access, Part& part) {
 }  // namespace
 
 bool take_part(BlockState& block, const Access& access, LaneMask& left, Part& part) {
-  if (!PlaceFinder(block, access, std::countr_zero(left), part.place).find()) {
+  if (!PlaceFinder(block, access, std::countr_zero(left), part.storage).find()) {
     left &= left - 1;
     return false;
   }
@@ -173,8 +173,8 @@ bool take_part(BlockState& block, const Access& access, LaneMask& left, Part& pa
 
 void attach_memory(LaunchState& launch, Defect& defect, uint64_t address) {
   if (ir::space_of(address) == ir::Space::Shared) {
-    launch.reporter.attach_shared(defect, exec::shared_offset_of(address));
-  } else if (const Region* region = launch.allocations.containing(address)) {
+    launch.reporter.attach_shared(defect, engine::shared_offset_of(address));
+  } else if (const TrackedAllocation* region = launch.allocations.containing(address)) {
     launch.reporter.attach(defect, *region);
   }
 }

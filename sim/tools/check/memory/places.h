@@ -5,18 +5,18 @@
 
 namespace softwarp::check {
 
-struct Place {
+struct Storage {
   ir::Space space = ir::Space::Global;
   memory::Range bounds;  // generic addresses
   // Both null for local memory and parameters, which no other thread writes.
   WrittenBytes* written = nullptr;
-  History* history = nullptr;
-  uint64_t written_base = 0, history_base = 0;
+  ShadowMemory* shadow = nullptr;
+  uint64_t written_base = 0, shadow_base = 0;
 };
 
-// The lanes of an access that are in one place.
+// The lanes of an access that are in one allocation or variable.
 struct Part {
-  Place place;
+  Storage storage;
   LaneMask lanes = 0;
   LaneMask repeats = 0, follows = 0;  // those with the address of the lane before, or the one after that
 
@@ -29,7 +29,8 @@ struct Part {
   }
 };
 
-// Removes the first of `left`, and all that are in the same place. False if that lane is at fault.
+// Removes the first of `left`, and all that are in the same allocation or variable. False if that lane is at
+// fault.
 bool take_part(BlockState& block, const Access& access, LaneMask& left, Part& part);
 
 template <class Visit>

@@ -5,18 +5,18 @@
 namespace softwarp::check {
 namespace {
 
-using exec::LaneMask;
-using exec::Slot;
+using engine::LaneMask;
+using engine::Slot;
 
 uint64_t all_bits_of(ir::Type type) { return type == ir::Type::Pred ? 1 : low_bits(8 * ir::size_of(type)); }
-uint64_t local_key(unsigned lane, uint32_t offset) { return (uint64_t{offset / 8} * exec::kLanes) + lane; }
+uint64_t local_key(unsigned lane, uint32_t offset) { return (uint64_t{offset / 8} * engine::kLanes) + lane; }
 
 // Which bits of one lane's result are undefined. Where a rule is missing, one undefined bit spoils them all.
 class Rule {
  public:
   static constexpr size_t kMostSources = 4;
 
-  Rule(const exec::Warp& warp, const exec::Op& op, unsigned lane) : warp_(warp), op_(op), lane_(lane) {}
+  Rule(const engine::Warp& warp, const engine::Op& op, unsigned lane) : warp_(warp), op_(op), lane_(lane) {}
 
   std::array<uint64_t, kMostSources> undefined{};  // of the sources
 
@@ -104,15 +104,16 @@ class Rule {
   uint64_t value(size_t source) const {
     const ir::Type type = op_.instruction->sources[source].type;
     switch (ir::class_of(type)) {
-      case ir::RegisterClass::Predicate: return exec::source_value<bool>(warp_, &op_, source, lane_) ? 1 : 0;
+      case ir::RegisterClass::Predicate:
+        return engine::source_value<bool>(warp_, &op_, source, lane_) ? 1 : 0;
       case ir::RegisterClass::Narrow:
-        return exec::source_value(warp_, &op_, source, lane_) & all_bits_of(type);
-      default: return exec::source_value<uint64_t>(warp_, &op_, source, lane_);
+        return engine::source_value(warp_, &op_, source, lane_) & all_bits_of(type);
+      default: return engine::source_value<uint64_t>(warp_, &op_, source, lane_);
     }
   }
 
-  const exec::Warp& warp_;
-  const exec::Op& op_;
+  const engine::Warp& warp_;
+  const engine::Op& op_;
   unsigned lane_;
 };
 
@@ -137,7 +138,7 @@ void UndefinedValues::reset() {
   local_.clear();
 }
 
-void UndefinedValues::switch_to(const exec::Frame& frame) {
+void UndefinedValues::switch_to(const engine::Frame& frame) {
   frame_ = &frame;
   registers_ = &frames_[frame_];
 }
@@ -147,7 +148,7 @@ Undefined UndefinedValues::get(Slot slot, unsigned lane) const {
 }
 
 void UndefinedValues::set(Slot slot, unsigned lane, const Undefined& value) {
-  if (value.bits == 0 || slot == exec::RegisterLayout::kSink) return define(slot, 1U << lane);
+  if (value.bits == 0 || slot == engine::RegisterLayout::kSink) return define(slot, 1U << lane);
   if (slot / 4 >= registers_->masks.size()) registers_->masks.resize((slot / 4) + 1);
   LaneMask& mask = registers_->masks[slot / 4];
   rows_in_use_ += mask == 0 ? 1 : 0;
@@ -162,7 +163,7 @@ void UndefinedValues::define(Slot slot, LaneMask which) {
   if (mask == 0) --rows_in_use_;
 }
 
-void UndefinedValues::define_results(const exec::Op& op, LaneMask which) {
+void UndefinedValues::define_results(const engine::Op& op, LaneMask which) {
   for (const Slot slot : std::span(op.all_slots, op.instruction->dests.size())) define(slot, which);
 }
 
@@ -170,7 +171,7 @@ void UndefinedValues::define_frame(LaneMask which) {
   for (const auto& [slot, row] : registers_->rows) define(slot, which);
 }
 
-void UndefinedValues::compute(const exec::Warp& warp, const exec::Op& op, LaneMask which) {
+void UndefinedValues::compute(const engine::Warp& warp, const engine::Op& op, LaneMask which) {
   const ir::Instruction& instruction = *op.instruction;
   const std::span sources(op.all_slots + instruction.dests.size(), instruction.sources.size());
   LaneMask affected = 0;
@@ -184,7 +185,7 @@ void UndefinedValues::compute(const exec::Warp& warp, const exec::Op& op, LaneMa
       const uint64_t bits = source.bits & all_bits_of(instruction.sources[i].type);
       rule.undefined[std::min(i, Rule::kMostSources - 1)] |= bits;
       const bool is_passed_over = instruction.opcode == ir::Opcode::Selp && i < 2 &&
-                                  exec::source_value<bool>(warp, &op, 2, lane) != (i == 0);
+                                  engine::source_value<bool>(warp, &op, 2, lane) != (i == 0);
       if (bits != 0 && !is_passed_over) origin = source.origin;
     }
     for (size_t i = 0; i < instruction.dests.size(); ++i)
@@ -194,19 +195,19 @@ void UndefinedValues::compute(const exec::Warp& warp, const exec::Op& op, LaneMa
 }
 
 // Tiles are often padded with rows that nobody wrote or looks at, so only a whole undefined operand counts.
-void UndefinedValues::multiply(const exec::Op& product) {
+void UndefinedValues::multiply(const engine::Op& product) {
   const ir::MatrixForm& form = product.instruction->matrix;
   const std::span dests(product.all_slots, product.instruction->dests.size());
   const Slot* next = dests.data() + dests.size();
   std::optional<Origin> origin;
   for (const unsigned count : {form.a_sources(), form.b_sources(), form.accumulator_registers(form.c)}) {
-    if (std::all_of(next, next + count, [&](Slot slot) { return lanes(slot) == exec::kAllLanes; }))
+    if (std::all_of(next, next + count, [&](Slot slot) { return lanes(slot) == engine::kAllLanes; }))
       origin = get(*next, 0).origin;
     next += count;
   }
-  if (!origin) return define_results(product, exec::kAllLanes);
+  if (!origin) return define_results(product, engine::kAllLanes);
   for (const Slot slot : dests) {
-    for (unsigned lane = 0; lane < exec::kLanes; ++lane) set(slot, lane, {~uint64_t{0}, *origin});
+    for (unsigned lane = 0; lane < engine::kLanes; ++lane) set(slot, lane, {~uint64_t{0}, *origin});
   }
 }
 

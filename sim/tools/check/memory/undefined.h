@@ -9,7 +9,7 @@ namespace softwarp::check {
 
 // The read, or the shuffle from an absent lane, that gave an undefined value.
 struct Origin {
-  const exec::Op* op = nullptr;
+  const engine::Op* op = nullptr;
   uint64_t address = 0;  // a generic one; for a shuffle, the lane
   uint16_t warp = 0, lane = 0;
 };
@@ -29,24 +29,24 @@ class UndefinedValues {
   bool is_clean() const { return rows_in_use_ == 0 && local_.empty(); }
   void reset();
   // Slots are then those of this frame.
-  void enter(const exec::Frame& frame) {
+  void enter(const engine::Frame& frame) {
     if (&frame != frame_) switch_to(frame);
   }
 
-  exec::LaneMask lanes(exec::Slot slot) const {
-    return (slot & exec::kConstantSlot) == 0 && slot / 4 < registers_->masks.size()
+  engine::LaneMask lanes(engine::Slot slot) const {
+    return (slot & engine::kConstantSlot) == 0 && slot / 4 < registers_->masks.size()
                ? registers_->masks[slot / 4]
                : 0;
   }
-  Undefined get(exec::Slot slot, unsigned lane) const;
-  void set(exec::Slot slot, unsigned lane, const Undefined& value);
-  void define(exec::Slot slot, exec::LaneMask lanes);
-  void define_results(const exec::Op& op, exec::LaneMask lanes);
-  void define_frame(exec::LaneMask lanes);
+  Undefined get(engine::Slot slot, unsigned lane) const;
+  void set(engine::Slot slot, unsigned lane, const Undefined& value);
+  void define(engine::Slot slot, engine::LaneMask lanes);
+  void define_results(const engine::Op& op, engine::LaneMask lanes);
+  void define_frame(engine::LaneMask lanes);
 
   // For an instruction that only computes, before it runs.
-  void compute(const exec::Warp& warp, const exec::Op& op, exec::LaneMask lanes);
-  void multiply(const exec::Op& product);
+  void compute(const engine::Warp& warp, const engine::Op& op, engine::LaneMask lanes);
+  void multiply(const engine::Op& product);
 
   // Of up to eight aligned bytes.
   Undefined load_local(unsigned lane, uint32_t offset, unsigned bytes) const;
@@ -54,16 +54,16 @@ class UndefinedValues {
   bool has_local() const { return !local_.empty(); }
 
  private:
-  using Row = std::array<Undefined, exec::kLanes>;
+  using Row = std::array<Undefined, engine::kLanes>;
   struct Registers {
-    std::vector<exec::LaneMask> masks;  // by slot, in words
-    std::unordered_map<exec::Slot, Row> rows;
+    std::vector<engine::LaneMask> masks;  // by slot, in words
+    std::unordered_map<engine::Slot, Row> rows;
   };
 
-  void switch_to(const exec::Frame& frame);
+  void switch_to(const engine::Frame& frame);
 
-  std::unordered_map<const exec::Frame*, Registers> frames_;
-  const exec::Frame* frame_ = nullptr;
+  std::unordered_map<const engine::Frame*, Registers> frames_;
+  const engine::Frame* frame_ = nullptr;
   Registers* registers_ = nullptr;
   size_t rows_in_use_ = 0;
   std::unordered_map<uint64_t, Undefined> local_;  // by eight bytes and lane

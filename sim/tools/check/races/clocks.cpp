@@ -9,7 +9,7 @@ namespace softwarp::check {
 struct Clocks::Node {
   ThreadKey first;
   unsigned bits;
-  Clock floor;  // holds for the whole range; only ranges within a block have one
+  Clock epoch;  // holds for the whole range; only ranges within a block have one
   Clock most;   // here or below
   std::array<Pointer, 2> halves;
 
@@ -38,7 +38,7 @@ Clocks Clocks::of_lanes(ThreadKey lane_zero, uint32_t lanes, Clock clock) {
 std::optional<Clocks::Range> Clocks::range_covering(ThreadKey thread, Clock clock) const {
   for (const Node* node = root_.get(); node && clock < node->most && node->contains(thread);
        node = node->halves[node->half_of(thread)].get()) {
-    if (clock < node->floor) return Range{node->first, node->bits, node->floor};
+    if (clock < node->epoch) return Range{node->first, node->bits, node->epoch};
   }
   return std::nullopt;
 }
@@ -50,31 +50,31 @@ Clocks::Pointer Clocks::joined(const Pointer& a, const Pointer& b) {
   const bool a_is_wider = a->bits > b->bits;
   const Pointer& wide = a_is_wider ? a : b;
   const Pointer& narrow = a_is_wider ? b : a;
-  Node both{wide->first, wide->bits, wide->floor, std::max(a->most, b->most), {}};
+  Node both{wide->first, wide->bits, wide->epoch, std::max(a->most, b->most), {}};
   if (!wide->contains(narrow->first)) {
     both.bits = std::bit_width(a->first ^ b->first);
     both.first = a->first >> both.bits << both.bits;
-    both.floor = 0;
+    both.epoch = 0;
     both.halves[both.half_of(a->first)] = a;
     both.halves[both.half_of(b->first)] = b;
     return std::make_shared<Node>(std::move(both));
   }
-  if (narrow->most <= wide->floor) return wide;
+  if (narrow->most <= wide->epoch) return wide;
   if (a->bits == b->bits) {
-    both.floor = std::max(a->floor, b->floor);
+    both.epoch = std::max(a->epoch, b->epoch);
     for (const unsigned half : {0, 1}) {
       both.halves[half] = joined(a->halves[half], b->halves[half]);
-      if (both.halves[half] && both.halves[half]->most <= both.floor) both.halves[half] = nullptr;
+      if (both.halves[half] && both.halves[half]->most <= both.epoch) both.halves[half] = nullptr;
     }
-    if (both.floor == a->floor && both.halves == a->halves &&
-        (both.floor != b->floor || both.halves != b->halves))
+    if (both.epoch == a->epoch && both.halves == a->halves &&
+        (both.epoch != b->epoch || both.halves != b->halves))
       return a;
   } else {
     both.halves = wide->halves;
     Pointer& half = both.halves[wide->half_of(narrow->first)];
     half = a_is_wider ? joined(half, narrow) : joined(narrow, half);
   }
-  if (both.floor == wide->floor && both.halves == wide->halves) return wide;
+  if (both.epoch == wide->epoch && both.halves == wide->halves) return wide;
   return std::make_shared<Node>(std::move(both));
 }
 

@@ -4,13 +4,13 @@
 
 namespace softwarp::check {
 
-using exec::Warp;
+using engine::Warp;
 
-void Order::start(const exec::Block& block, size_t warps) {
+void Order::start(const engine::Block& block, size_t warps) {
   views_.resize(warps);
   for (unsigned warp = 0; warp < warps; ++warp)
     views_[warp] = {.lane_zero = format_.key(block.number(), warp)};
-  now_ = floor_ = 0;
+  now_ = epoch_ = 0;
   is_now_used_ = false;
   for (Message& message : at_barriers_) {
     if (!message.known.empty() || !message.fenced.block.empty()) message = {};
@@ -78,7 +78,7 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
     learn(view, lanes, pooled);
   }
   if ((warp.alive() & ~lanes) == 0) {
-    view.floor = tick();
+    view.epoch = tick();
     return;
   }
   if (!view.among_lanes) view.among_lanes = std::make_unique<std::array<std::array<Clock, kLanes>, kLanes>>();
@@ -92,16 +92,16 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
 
 Message Order::send(const Warp& warp, LaneMask lanes) {
   View& view = views_[warp.index()];
-  Clocks own = Clocks::of_range(view.lane_zero, format_.block_bits(), floor_);
+  Clocks own = Clocks::of_range(view.lane_zero, format_.block_bits(), epoch_);
   if ((warp.alive() & ~lanes) == 0) {
     own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, tick()));
   } else {
-    if (view.floor > floor_) own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, view.floor));
+    if (view.epoch > epoch_) own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, view.epoch));
     own.join(Clocks::of_lanes(view.lane_zero, lanes, tick()));
     for (const unsigned other : SetBits(view.among_lanes ? ~lanes : 0)) {
       Clock latest = 0;
       for (const unsigned lane : SetBits(lanes)) latest = std::max(latest, (*view.among_lanes)[lane][other]);
-      if (latest > view.floor) own.join(Clocks::of_range(view.lane_zero + other, 0, latest));
+      if (latest > view.epoch) own.join(Clocks::of_range(view.lane_zero + other, 0, latest));
     }
   }
   own.join(acquired_by(view, lanes));
@@ -114,7 +114,7 @@ void Order::receive(const Warp& warp, LaneMask lanes, const Message& message) {
   view.fenced.join(message.fenced);
 }
 
-void Order::arrive(const Warp& warp, const exec::Arrival& arrival) {
+void Order::arrive(const Warp& warp, const engine::Arrival& arrival) {
   const View& view = views_[warp.index()];
   sync_lanes(warp, warp.alive());
   is_counted_[arrival.barrier] = !arrival.waits || arrival.expected_threads != 0;
@@ -126,10 +126,10 @@ void Order::arrive(const Warp& warp, const exec::Arrival& arrival) {
 // Threads that have exited count as having arrived.
 void Order::release_barrier(uint32_t barrier, std::span<Warp* const> waiting) {
   const Message message = std::exchange(at_barriers_[barrier], {});
-  if (!is_counted_[barrier] || waiting.size() == views_.size()) floor_ = tick();
+  if (!is_counted_[barrier] || waiting.size() == views_.size()) epoch_ = tick();
   for (const Warp* warp : waiting) {
-    receive(*warp, exec::kAllLanes, message);
-    views_[warp->index()].floor = std::max(views_[warp->index()].floor, floor_);
+    receive(*warp, engine::kAllLanes, message);
+    views_[warp->index()].epoch = std::max(views_[warp->index()].epoch, epoch_);
   }
 }
 
@@ -142,7 +142,7 @@ void Order::fence(const Warp& warp, LaneMask lanes, bool is_device_wide) {
 }
 
 Clocks Order::started(const Warp& warp, LaneMask lanes, Agent agent) {
-  return Clocks::of_lanes(format_.twin(view(warp).lane_zero, agent), lanes, tick());
+  return Clocks::of_lanes(format_.agent_key(view(warp).lane_zero, agent), lanes, tick());
 }
 
 void Order::commit(const Warp& warp, LaneMask lanes, Agent agent) {
@@ -162,7 +162,7 @@ void Order::wait(const Warp& warp, LaneMask lanes, Agent agent, uint32_t pending
     LaneMask reached = 0;
     for (const unsigned lane : SetBits(members & lanes & ~done))
       reached |= LaneMask{newer[lane]++ == pending} << lane;
-    complete.join(Clocks::of_lanes(format_.twin(view.lane_zero, agent), reached, clock));
+    complete.join(Clocks::of_lanes(format_.agent_key(view.lane_zero, agent), reached, clock));
     done |= reached;
     members &= ~done;
   }
@@ -181,10 +181,10 @@ void Order::wait_for_products(const Warp& warp, uint32_t pending) {
     const uint32_t committed = warp.block().warps()[other].progress().wgmma_groups;
     if (groups.empty()) continue;
     const size_t newer = std::min<size_t>(committed - std::min(committed, complete), groups.size() - 1);
-    read.join(Clocks::of_range(format_.twin(views_[other].lane_zero, Agent::Product), kLaneKeyBits,
+    read.join(Clocks::of_range(format_.agent_key(views_[other].lane_zero, Agent::Product), kLaneKeyBits,
                                groups[groups.size() - 1 - newer].second));
   }
-  learn(views_[warp.index()], exec::kAllLanes, read);
+  learn(views_[warp.index()], engine::kAllLanes, read);
 }
 
 }  // namespace softwarp::check

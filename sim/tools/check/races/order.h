@@ -9,8 +9,8 @@
 
 namespace softwarp::check {
 
-using exec::kLanes;
-using exec::LaneMask;
+using engine::kLanes;
+using engine::LaneMask;
 
 // What a fence has made visible to the block, and to the whole device.
 struct Fenced {
@@ -33,14 +33,15 @@ struct Message {
   }
 };
 
-// An access has its block's clock, and comes before whoever has a later one for its thread. For block
-// barriers and whole warps that is one number, a floor, so most kernels never need a vector clock.
+// Each access is stamped with its block's clock. It happens before a thread that knows a later clock for the
+// thread that made it. After a block barrier or a whole warp's sync, one number says that for all threads:
+// the epoch. So most kernels never need a vector clock.
 class Order {
  public:
   // One for each warp.
   struct View {
     ThreadKey lane_zero = 0;
-    Clock floor = 0;
+    Clock epoch = 0;
     // [lane][other lane], after a sync of some lanes only.
     std::unique_ptr<std::array<std::array<Clock, kLanes>, kLanes>> among_lanes = {};
     std::vector<std::pair<LaneMask, Clocks>> acquired = {};  // the masks are disjoint
@@ -56,34 +57,35 @@ class Order {
   };
 
   explicit Order(const RecordFormat& format) : format_(format) {}
-  void start(const exec::Block& block, size_t warps);
+  void start(const engine::Block& block, size_t warps);
 
-  const View& view(const exec::Warp& warp) const { return views_[warp.index()]; }
-  Clock block_floor() const { return floor_; }
+  const View& view(const engine::Warp& warp) const { return views_[warp.index()]; }
+  Clock block_epoch() const { return epoch_; }
   bool has_run_out() const { return has_run_out_; }
   // For an access that is about to be recorded.
   Clock stamp() {
     is_now_used_ = true;
     return now_;
   }
-  // Beyond the floors. It answers for as many lanes and threads as it can.
+  // Whether the vector clocks order an access before `lane`. The answer covers as many lanes and threads as
+  // it can.
   static std::optional<Knowledge> find_knowledge(const View& view, unsigned lane, ThreadKey thread,
                                                  Clock clock);
 
-  void sync_lanes(const exec::Warp& warp, LaneMask lanes);
-  void arrive(const exec::Warp& warp, const exec::Arrival& arrival);
-  void release_barrier(uint32_t barrier, std::span<exec::Warp* const> waiting);
-  void fence(const exec::Warp& warp, LaneMask lanes, bool is_device_wide);
+  void sync_lanes(const engine::Warp& warp, LaneMask lanes);
+  void arrive(const engine::Warp& warp, const engine::Arrival& arrival);
+  void release_barrier(uint32_t barrier, std::span<engine::Warp* const> waiting);
+  void fence(const engine::Warp& warp, LaneMask lanes, bool is_device_wide);
 
-  Message send(const exec::Warp& warp, LaneMask lanes);
-  void receive(const exec::Warp& warp, LaneMask lanes, const Message& message);
+  Message send(const engine::Warp& warp, LaneMask lanes);
+  void receive(const engine::Warp& warp, LaneMask lanes, const Message& message);
 
   // The asynchronous work that the lanes have started so far.
-  Clocks started(const exec::Warp& warp, LaneMask lanes, Agent agent);
-  void commit(const exec::Warp& warp, LaneMask lanes, Agent agent);
+  Clocks started(const engine::Warp& warp, LaneMask lanes, Agent agent);
+  void commit(const engine::Warp& warp, LaneMask lanes, Agent agent);
   // Waits for all but the latest `pending` groups.
-  void wait(const exec::Warp& warp, LaneMask lanes, Agent agent, uint32_t pending);
-  void wait_for_products(const exec::Warp& warp, uint32_t pending);
+  void wait(const engine::Warp& warp, LaneMask lanes, Agent agent, uint32_t pending);
+  void wait_for_products(const engine::Warp& warp, uint32_t pending);
 
   // Of the block's mbarriers, or of its cluster's barrier.
   void add_to_phase(const void* barrier, const Message& message) { phases_[barrier].open.join(message); }
@@ -102,10 +104,10 @@ class Order {
 
   const RecordFormat& format_;
   std::vector<View> views_;
-  Clock now_ = 0, floor_ = 0;
+  Clock now_ = 0, epoch_ = 0;
   bool is_now_used_ = false, has_run_out_ = false;
-  std::array<Message, exec::Block::kBarriers> at_barriers_;
-  std::array<bool, exec::Block::kBarriers> is_counted_{};  // not all of the block need take part
+  std::array<Message, engine::Block::kBarriers> at_barriers_;
+  std::array<bool, engine::Block::kBarriers> is_counted_{};  // not all of the block need take part
   std::unordered_map<const void*, Phases> phases_;
 };
 

@@ -3,44 +3,14 @@
 #include <cstring>
 
 #include "sim/engine/interpreter/memory/spaces.h"
-#include "support/text.h"
+#include "sim/tools/check/races/epochs.h"
+#include "sim/tools/check/races/message.h"
+#include "sim/tools/check/races/rule.h"
 
 namespace softwarp::check {
 
-// Tells from two records alone whether one is before the other, which nearly always settles it.
-// For one record, or a Quad of them.
-template <class T>
-struct Floors {
-  T thread_unit, warp_unit, block_unit;
-  T clock_mask, warp_floor, block_floor;
-
-  auto is_before(T past, T own) const {
-    const T apart = past ^ own;
-    const T clock = past & clock_mask;
-    return past == 0 || (apart < block_unit && (clock < block_floor || apart < thread_unit ||
-                                                (apart < warp_unit && clock < warp_floor)));
-  }
-  // Whether `second` is in a further warp or block from `first` than `own` is.
-  auto is_further(T first, T second, T own) const {
-    return ((own ^ first) < warp_unit && (second ^ first) >= warp_unit) ||
-           ((own ^ first) < block_unit && (second ^ first) >= block_unit);
-  }
-};
-
-namespace {
-
-template <class Visit>
-void for_each_word(const Access& access, const Part& part, Visit visit) {
-  uint64_t last = ~uint64_t{0};
-  for (const unsigned lane : SetBits(part.lanes)) {
-    const uint64_t first = (access.addresses[lane] - part.place.history_base) / 4;
-    if (std::exchange(last, first) == first) continue;
-    for (uint64_t word = first; word < first + divide_up(access.size, 4); ++word) visit(word);
-  }
-}
-
-}  // namespace
-
+// Walks the shadow memory of one access. It judges each earlier access that the epochs leave open, and then
+// records this one. Runs of whole words go four at a time.
 class RaceFinder::Pass {
  public:
   Pass(RaceFinder& finder, const Access& access, const Part& part)
@@ -49,18 +19,18 @@ class RaceFinder::Pass {
         format_(launch_.format),
         access_(access),
         part_(part),
-        history_(*part.place.history),
+        shadow_(*part.storage.shadow),
         view_(finder.block_.order.view(access.warp)) {
     Order& order = finder.block_.order;
     const Record unit = format_.thread_unit();
-    floors_ = {unit,
+    epochs_ = {unit,
                unit << kLaneKeyBits,
                unit << format_.block_bits(),
                format_.clock_field(format_.last_clock()),
-               format_.clock_field(view_.floor),
-               format_.clock_field(order.block_floor())};
+               format_.clock_field(view_.epoch),
+               format_.clock_field(order.block_epoch())};
     lane_zero_ = format_.record(view_.lane_zero, order.stamp(), access.site.number);
-    twin_ = format_.record(format_.twin(0, agent_of(access.op().instruction->opcode)), 0, 0);
+    agent_bits_ = format_.record(format_.agent_key(0, agent_of(access.op().instruction->opcode)), 0, 0);
   }
 
   void run() {
@@ -75,7 +45,7 @@ class RaceFinder::Pass {
   }
 
  private:
-  // The first and the last of neighbours that do the same stand for them all.
+  // Of neighbouring lanes with the same address and value, the first and the last stand for all.
   LaneMask without_repeats() const {
     if (access_.kind == Access::Kind::Store && !access_.site.is_strong) {
       for (const unsigned lane : SetBits(part_.repeats)) {
@@ -85,14 +55,14 @@ class RaceFinder::Pass {
     return part_.lanes & ~(part_.repeats & part_.repeats >> 1);
   }
 
-  uint64_t word_of(unsigned lane) const { return (access_.addresses[lane] - part_.place.history_base) / 4; }
-  Record own_of(unsigned lane) const { return lane_zero_ + (access_.thread_of(lane) * floors_.thread_unit); }
+  uint64_t word_of(unsigned lane) const { return (access_.addresses[lane] - part_.storage.shadow_base) / 4; }
+  Record own_of(unsigned lane) const { return lane_zero_ + (access_.thread_of(lane) * epochs_.thread_unit); }
 
   template <auto kTouch, auto kTouchQuads>
   void visit_runs(LaneMask lanes) {
     const unsigned size = access_.size;
     const bool has_runs = std::popcount(lanes & ~part_.follows) <= 8;
-    if (!has_runs && part_.place.space == ir::Space::Global) prefetch(lanes);
+    if (!has_runs && part_.storage.space == ir::Space::Global) prefetch(lanes);
     if constexpr (!std::is_null_pointer_v<decltype(kTouchQuads)>) {
       if (size == 4 * kQuad || ((size == 4 || size == 8) && has_runs && (lanes & part_.follows) != 0)) {
         part_.for_each_run(lanes, [&](unsigned lane, unsigned count) {
@@ -108,16 +78,15 @@ class RaceFinder::Pass {
   void visit_words(LaneMask lanes) {
     const unsigned size = access_.size;
     const Record bytes = low_bits(std::min(size, 4U));
-    const uint64_t base = part_.place.history_base;
-    const Record unit = access_.only_thread ? 0 : floors_.thread_unit;
+    const uint64_t base = part_.storage.shadow_base;
+    const Record unit = access_.only_thread ? 0 : epochs_.thread_unit;
     const Record first_own = own_of(0);
     Page* page = nullptr;
     uint64_t page_number = ~uint64_t{0};
     for (const unsigned lane : SetBits(lanes)) {
       lane_ = lane;
       const uint64_t offset = access_.addresses[lane] - base;
-      if (offset / 4 / kPageWords != page_number)
-        page = &history_.page(page_number = offset / 4 / kPageWords);
+      if (offset / 4 / kPageWords != page_number) page = &shadow_.page(page_number = offset / 4 / kPageWords);
       const Record own = first_own + (lane * unit);
       size_t index = offset / 4 % kPageWords;
       (this->*kTouch)(*page, index, own | bytes << offset % 4);
@@ -128,22 +97,22 @@ class RaceFinder::Pass {
 
   void prefetch(LaneMask lanes) {
     for (const unsigned lane : SetBits(lanes)) {
-      const Page& page = history_.page(word_of(lane) / kPageWords);
-      for (const Record* plane : {page.writes[0], page.reads[0], page.reads[1]}) {
-        if (plane) __builtin_prefetch(&plane[word_of(lane) % kPageWords]);
+      const Page& page = shadow_.page(word_of(lane) / kPageWords);
+      for (const Record* cells : {page.writes[0], page.reads[0], page.reads[1]}) {
+        if (cells) __builtin_prefetch(&cells[word_of(lane) % kPageWords]);
       }
     }
   }
 
-  // Consecutive whole words, for as long as the floors settle them.
+  // Consecutive whole words, for as long as the epochs settle them.
   struct Quads {
     Page& page;
     size_t index, end;
-    Floors<Quad> floors;
-    Quad own, step, twin;
+    Epochs<Quad> epochs;
+    Quad own, step, agent_bits;
 
-    bool is_settled(const Record* plane) const {
-      return !plane || any_of(~floors.is_before(load_quad(plane + index), own)) == 0;
+    bool is_settled(const Record* cells) const {
+      return !cells || any_of(~epochs.is_before(load_quad(cells + index), own)) == 0;
     }
     void advance() {
       index += kQuad;
@@ -151,62 +120,59 @@ class RaceFinder::Pass {
     }
   };
 
-  // Gives how many lanes it has done.
+  // Returns how many lanes it has dealt with.
   template <auto kTouchQuads>
   unsigned visit_quads(unsigned lane, unsigned count) {
     const unsigned shift = std::countr_zero(access_.size / 4);
     const size_t first = word_of(lane) % kPageWords;
-    Page& page = history_.page(word_of(lane) / kPageWords);
+    Page& page = shadow_.page(word_of(lane) / kPageWords);
     if (page.has_partial_writes || page.strong_writes[0]) return 0;
-    const Record unit = access_.only_thread ? 0 : floors_.thread_unit;
+    const Record unit = access_.only_thread ? 0 : epochs_.thread_unit;
     const Quad own = quad_of(own_of(lane) | kWordBytes) +
                      (quad_of(unit) & (shift == 0 ? Quad{0, -1, 0, -1} : Quad{})) +
                      (quad_of(2 * unit >> shift) & (shift < 2 ? Quad{0, 0, -1, -1} : Quad{}));
     Quads quads{page,
                 first,
                 first + (std::min<size_t>(count << shift, kPageWords - first) / kQuad * kQuad),
-                {quad_of(floors_.thread_unit), quad_of(floors_.warp_unit), quad_of(floors_.block_unit),
-                 quad_of(floors_.clock_mask), quad_of(floors_.warp_floor), quad_of(floors_.block_floor)},
+                {quad_of(epochs_.thread_unit), quad_of(epochs_.warp_unit), quad_of(epochs_.block_unit),
+                 quad_of(epochs_.clock_mask), quad_of(epochs_.warp_epoch), quad_of(epochs_.block_epoch)},
                 own,
                 quad_of(kQuad * unit >> shift),
-                quad_of(twin_)};
+                quad_of(agent_bits_)};
     (this->*kTouchQuads)(quads);
     return (quads.index - first) >> shift;
   }
 
   void read_quads(Quads& at) {
     const Record* writes = at.page.writes[0];
-    Record* firsts = history_.plane(at.page.reads[0]);
+    Record* firsts = shadow_.cells(at.page.reads[0]);
     for (; at.index != at.end && at.is_settled(writes); at.advance()) {
-      const Quad kept = at.own | at.twin;
+      const Quad kept = at.own | at.agent_bits;
       const Quad first = load_quad(firsts + at.index);
-      const Quad is_stale = at.floors.is_before(first, at.own) | ((first ^ kept) < at.floors.thread_unit);
+      const Quad is_stale = at.epochs.is_before(first, at.own) | ((first ^ kept) < at.epochs.thread_unit);
       store_quad(firsts + at.index, is_stale ? kept : first);
       if (any_of(~is_stale) == 0) continue;
-      Record* seconds = history_.plane(at.page.reads[1]) + at.index;
+      Record* seconds = shadow_.cells(at.page.reads[1]) + at.index;
       const Quad second = load_quad(seconds);
       const Quad stays =
-          is_stale | (at.floors.is_further(first, second, kept) & ~at.floors.is_before(second, at.own));
+          is_stale | (at.epochs.is_further(first, second, kept) & ~at.epochs.is_before(second, at.own));
       store_quad(seconds, stays ? second : kept);
     }
   }
 
   void write_quads(Quads& at) {
-    Record* writes = history_.plane(at.page.writes[0]);
+    Record* writes = shadow_.cells(at.page.writes[0]);
     const auto [firsts, seconds] = at.page.reads;
     for (; at.index != at.end && at.is_settled(writes) && at.is_settled(firsts) && at.is_settled(seconds);
          at.advance()) {
-      store_quad(writes + at.index, at.own | at.twin);
+      store_quad(writes + at.index, at.own | at.agent_bits);
       if (firsts) store_quad(firsts + at.index, Quad{});
       if (seconds) store_quad(seconds + at.index, Quad{});
     }
   }
 
-  bool is_unordered(Record past, Record own) {
-    return !floors_.is_before(past, own) && (past & own & kWordBytes) != 0 && !is_known(past);
-  }
-
-  [[gnu::noinline]] bool is_known(Record past) {
+  // By the vector clocks.
+  bool is_known(Record past) {
     const ThreadKey thread = format_.thread_of(past);
     const Clock clock = format_.clock_of(past);
     const unsigned lane = access_.thread_of(lane_);
@@ -216,9 +182,41 @@ class RaceFinder::Pass {
     return found.has_value();
   }
 
-  void check(const Record* plane, size_t index, Record own, bool was_write) {
-    if (plane && is_unordered(plane[index], own)) [[unlikely]] {
-      meet(plane[index], index, was_write);
+  // An earlier access and this one, as rule.h asks about them.
+  struct Pair {
+    Pass& pass;
+    Record earlier, later;
+    size_t index;
+    bool earlier_wrote;
+
+    bool share_a_byte() const { return (earlier & later & kWordBytes) != 0; }
+    bool one_writes() const { return earlier_wrote || pass.access_.kind != Access::Kind::Load; }
+    bool happens_before() const { return pass.epochs_.is_before(earlier, later) || pass.is_known(earlier); }
+    const Site& earlier_site() const { return pass.launch_.sites[pass.format_.site_of(earlier)]; }
+    const Site& later_site() const { return pass.access_.site; }
+    bool in_same_block() const {
+      return pass.format_.block_of(pass.format_.thread_of(earlier)) ==
+             pass.format_.block_of(pass.view_.lane_zero);
+    }
+    bool order_cannot_change_value() const {
+      if (!earlier_wrote) return false;
+      const uint64_t address = pass.address_of(index);
+      if (pass.access_.kind == Access::Kind::Load) return pass.follows_equal_write(address);
+      return pass.access_.kind == Access::Kind::Store && !is_atomic(earlier_site().op->instruction->opcode) &&
+             pass.writes_same_value(earlier, address);
+    }
+  };
+
+  [[gnu::noinline]] void judge(const Pair& pair) {
+    if (!is_race(pair)) return;
+    report_race(launch_, {access_, lane_, address_of(pair.index), pair.earlier, pair.earlier_wrote,
+                          pair.in_same_block()});
+  }
+
+  void check(const Record* cells, size_t index, Record own, bool was_write) {
+    if (cells && !epochs_.is_before(cells[index], own) && (cells[index] & own & kWordBytes) != 0)
+        [[unlikely]] {
+      judge({*this, cells[index], own, index, was_write});
     }
   }
 
@@ -231,9 +229,9 @@ class RaceFinder::Pass {
   // What a strong read sees comes before it, and so before whatever its thread then does to that word.
   void check_strong_writes(const Page& page, size_t index, Record own) {
     if (!page.strong_writes[0]) return;
-    for (Record* plane : page.strong_writes) {
-      if (!access_.site.is_strong || launch_.sites.has_block_scopes()) check(plane, index, own, true);
-      if (plane && access_.site.observes) strip(plane[index], own);
+    for (Record* cells : page.strong_writes) {
+      if (!access_.site.is_strong || launch_.sites.has_block_scopes()) check(cells, index, own, true);
+      if (cells && access_.site.observes) strip(cells[index], own);
     }
   }
 
@@ -242,15 +240,15 @@ class RaceFinder::Pass {
     if ((past & kWordBytes) == 0) past = 0;
   }
 
-  void keep(std::array<Record*, 2>& planes, size_t index, Record own) {
-    const Record kept = own | twin_;
-    Record& first = history_.plane(planes[0])[index];
-    if (floors_.is_before(first, own) || (first ^ kept) < floors_.thread_unit) {
+  void keep(std::array<Record*, 2>& arrays, size_t index, Record own) {
+    const Record kept = own | agent_bits_;
+    Record& first = shadow_.cells(arrays[0])[index];
+    if (epochs_.is_before(first, own) || (first ^ kept) < epochs_.thread_unit) {
       first = (first ^ kept) <= kWordBytes ? first | kept : kept;
       return;
     }
-    Record& second = history_.plane(planes[1])[index];
-    if (!floors_.is_further(first, second, kept) || floors_.is_before(second, own)) second = kept;
+    Record& second = shadow_.cells(arrays[1])[index];
+    if (!epochs_.is_further(first, second, kept) || epochs_.is_before(second, own)) second = kept;
   }
 
   void read(Page& page, size_t index, Record own) {
@@ -263,28 +261,28 @@ class RaceFinder::Pass {
     check_writes(page, index, own);
     check_strong_writes(page, index, own);
     if (page.reads[0]) {
-      for (const Record* plane : page.reads) check(plane, index, own, false);
+      for (const Record* cells : page.reads) check(cells, index, own, false);
     }
     keep(page.strong_writes, index, own);
   }
 
-  // One that repeats another thread's changes nothing for those who have read that.
+  // A write of the value that another thread has written cannot race with the readers of that value.
   void write(Page& page, size_t index, Record own) {
     is_repeat_ = false;
     check_writes(page, index, own);
-    for (Record* plane : page.reads) {
-      if (!plane || is_repeat_) break;
-      check(plane, index, own, false);
-      strip(plane[index], own);
+    for (Record* cells : page.reads) {
+      if (!cells || is_repeat_) break;
+      check(cells, index, own, false);
+      strip(cells[index], own);
     }
-    for (Record* plane : page.strong_writes) {
-      if (!plane) break;
-      check(plane, index, own, true);
-      strip(plane[index], own);
+    for (Record* cells : page.strong_writes) {
+      if (!cells) break;
+      check(cells, index, own, true);
+      strip(cells[index], own);
     }
     if ((own & kWordBytes) != kWordBytes || page.has_partial_writes)
-      return keep_part(page, index, own | twin_);
-    history_.plane(page.writes[0])[index] = own | twin_;
+      return keep_part(page, index, own | agent_bits_);
+    shadow_.cells(page.writes[0])[index] = own | agent_bits_;
   }
 
   // Bytes that one thread writes on one line share a record.
@@ -295,28 +293,28 @@ class RaceFinder::Pass {
       return std::pair(location.source_file,
                        location.source_line != 0 ? location.source_line : location.line);
     };
-    for (Record* plane : page.writes) {
-      if (!plane || plane[index] == 0) continue;
-      if ((plane[index] ^ kept) < format_.clock_field(1) && line_of(plane[index]) == line_of(kept))
-        kept |= plane[index] & kWordBytes;
-      strip(plane[index], kept);
+    for (Record* cells : page.writes) {
+      if (!cells || cells[index] == 0) continue;
+      if ((cells[index] ^ kept) < format_.clock_field(1) && line_of(cells[index]) == line_of(kept))
+        kept |= cells[index] & kWordBytes;
+      strip(cells[index], kept);
     }
-    history_.plane(*std::ranges::find_if(
-        page.writes, [&](const Record* plane) { return !plane || plane[index] == 0; }))[index] = kept;
+    shadow_.cells(*std::ranges::find_if(
+        page.writes, [&](const Record* cells) { return !cells || cells[index] == 0; }))[index] = kept;
   }
 
-  // The rest is for two accesses that nothing orders.
+  // The rest is for the exception for equal values.
 
   uint64_t address_of(size_t index) const {
     const uint64_t first = access_.addresses[lane_];
-    return first + (4 * (index - ((first - part_.place.history_base) / 4 % kPageWords)));
+    return first + (4 * (index - ((first - part_.storage.shadow_base) / 4 % kPageWords)));
   }
   unsigned bytes_at(uint64_t address) const {
     return std::min<uint64_t>(access_.addresses[lane_] + access_.size - address, 4);
   }
   uint32_t in_memory(uint64_t address, unsigned bytes) const {
     uint32_t value = 0;
-    if (const std::byte* host = exec::GenericSpace<false>::find(access_.warp, address, bytes, lane_))
+    if (const std::byte* host = engine::GenericSpace<false>::find(access_.warp, address, bytes, lane_))
       std::memcpy(&value, host, bytes);
     return value;
   }
@@ -335,10 +333,10 @@ class RaceFinder::Pass {
       if (access_.addresses[lane] == access_.addresses[lane_]) before = written_by(lane, address);
     }
     if (written_by(lane_, address) != before) return false;
-    if ((past ^ lane_zero_) < floors_.block_unit)
+    if ((past ^ lane_zero_) < epochs_.block_unit)
       finder_.equal_writes_[equal_write_key(address, format_.warp_of(format_.thread_of(past)))] = {past,
                                                                                                    before};
-    return true;
+    return is_repeat_ = true;
   }
 
   bool follows_equal_write(uint64_t address) {
@@ -348,43 +346,10 @@ class RaceFinder::Pass {
       if (found == finder_.equal_writes_.end()) continue;
       const auto [record, value] = found->second;
       if (value == in_memory(address, std::popcount(record & kWordBytes)) &&
-          (warp == access_.warp.index() || !is_unordered(record, lane_zero_ | kWordBytes)))
+          (warp == access_.warp.index() || Pair{*this, record, lane_zero_, 0, true}.happens_before()))
         return true;
     }
     return false;
-  }
-
-  [[gnu::noinline]] void meet(Record past, size_t index, bool was_write) {
-    const Site& other = launch_.sites[format_.site_of(past)];
-    const ThreadKey thread = format_.thread_of(past);
-    const Actor actor{format_.block_of(thread), format_.warp_of(thread), RecordFormat::lane_of(thread)};
-    const bool is_same_block = actor.block == format_.block_of(view_.lane_zero);
-    const bool are_strong = other.is_strong && access_.site.is_strong;
-    if (are_strong && (is_same_block || !(other.is_block_scoped || access_.site.is_block_scoped))) return;
-    const uint64_t address = address_of(index);
-    if (was_write && access_.kind == Access::Kind::Store && !is_atomic(other.op->instruction->opcode) &&
-        writes_same_value(past, address)) {
-      is_repeat_ = true;
-      return;
-    }
-    if (was_write && access_.kind == Access::Kind::Load && follows_equal_write(address)) return;
-
-    Reporter& reporter = launch_.reporter;
-    const bool is_unfinished = format_.agent_of(thread) != Agent::Thread;
-    reporter.add(
-        is_unfinished ? Defect::Kind::UnfinishedCopy : Defect::Kind::Race, access_.op(), other.op,
-        [&](Defect& defect) {
-          const std::string earlier = describe_access(*other.op->instruction, was_write);
-          std::string why =
-              actor.warp == access_.warp.index() ? "another lane of the warp" : "another warp of the block";
-          why = text("is not ordered with the {} by {}", earlier, is_same_block ? why : "another block");
-          if (are_strong) why += ", since one of them has only its block for a scope";
-          if (is_unfinished) why = text("does not come after the wait for the {} there", earlier);
-          defect.message = text("the {} at {} {}", access_.verb(), reporter.describe_address(address), why);
-          defect.events = {reporter.event(access_.op(), access_.actor(lane_), access_.verb()),
-                           reporter.event(*other.op, actor, earlier)};
-          attach_memory(launch_, defect, address);
-        });
   }
 
   RaceFinder& finder_;
@@ -392,12 +357,12 @@ class RaceFinder::Pass {
   const RecordFormat& format_;
   const Access& access_;
   const Part& part_;
-  History& history_;
+  ShadowMemory& shadow_;
   const Order::View& view_;
-  Floors<Record> floors_{};
+  Epochs<Record> epochs_{};
   Record lane_zero_ = 0;
-  Record twin_ = 0;         // what makes a record that of the thread's agent
-  Order::Knowledge known_;  // the latest that has helped
+  Record agent_bits_ = 0;   // the bits that mark a record as an asynchronous agent's
+  Order::Knowledge known_;  // the vector clocks' last answer, which often covers the next question
   unsigned lane_ = 0;
   bool is_repeat_ = false;
 };
@@ -405,39 +370,9 @@ class RaceFinder::Pass {
 void RaceFinder::check(const Access& access, const Part& part) {
   if (access.site.is_strong) {
     if (access.kind != Access::Kind::Load) release(access, part);
-    if (access.site.observes && !part.place.history->flags.empty()) acquire(access, part);
+    if (access.site.observes && !part.storage.shadow->flags.empty()) acquire(access, part);
   }
   with_vectors(block_.launch.simd, [&] { Pass(*this, access, part).run(); });
-}
-
-void RaceFinder::release(const Access& access, const Part& part) {
-  if (access.site.releases) block_.order.fence(access.warp, part.lanes, !access.site.is_block_scoped);
-  const Fenced& fenced = block_.order.view(access.warp).fenced;
-  if (fenced.block.empty()) return;
-  const uint64_t block = access.warp.block().number();
-  for_each_word(access, part, [&](uint64_t word) {
-    Flag& flag = part.place.history->flags[word];
-    flag.device.join(fenced.device);
-    if (std::exchange(flag.block_number, block) != block) flag.block = {};
-    if (!fenced.block.is_same_as(fenced.device)) flag.block.join(fenced.block);
-  });
-}
-
-// No fence is asked of the reader: what it does next depends on the flag, and NVIDIA's own examples have
-// none.
-void RaceFinder::acquire(const Access& access, const Part& part) {
-  Message message;
-  Clocks in_block;
-  for_each_word(access, part, [&](uint64_t word) {
-    const auto flag = part.place.history->flags.find(word);
-    if (flag == part.place.history->flags.end()) return;
-    message.fenced.device.join(flag->second.device);
-    if (flag->second.block_number == access.warp.block().number()) in_block.join(flag->second.block);
-  });
-  message.known = message.fenced.device;
-  message.known.join(in_block);
-  message.fenced.block = message.known;
-  block_.order.receive(access.warp, part.lanes, message);
 }
 
 }  // namespace softwarp::check

@@ -1,4 +1,4 @@
-// Compares each access with the earlier ones to its words, by happens-before.
+// Compares each access with the earlier ones to its words, by the rule of rule.h.
 #pragma once
 
 #include "sim/tools/check/memory/places.h"

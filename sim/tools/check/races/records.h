@@ -12,14 +12,15 @@ using Record = uint64_t;
 constexpr Record kWordBytes = 0xf;
 constexpr unsigned kLaneKeyBits = 5;
 
-// Asynchronous work counts as done by a twin of the thread that started it, which no barrier waits for.
+// Who makes an access. Asynchronous work counts as a thread of its own, as in PTX's async proxy, so a barrier
+// among the real threads does not order it.
 enum class Agent : uint8_t { Thread, Copy, BulkLoad, BulkStore, Product };
 constexpr unsigned kAgents = 5;
 
 // The fields are as wide as the launch needs, and the clock gets what is left.
 class RecordFormat {
  public:
-  RecordFormat(const exec::Launch& launch, size_t sites, bool has_agents)
+  RecordFormat(const engine::Launch& launch, size_t sites, bool has_agents)
       : block_bits_(kLaneKeyBits + std::bit_width((launch.block.count() - 1) / launch.device->warp_size)),
         grid_bits_(std::min<unsigned>(block_bits_ + std::bit_width(launch.grid.count() - 1), kMostGridBits)),
         clock_shift_(4 + std::bit_width(sites)),
@@ -31,7 +32,7 @@ class RecordFormat {
   ThreadKey key(uint64_t block, unsigned warp) const {
     return (block << block_bits_ | warp << kLaneKeyBits) & low_bits(grid_bits_);
   }
-  ThreadKey twin(ThreadKey thread, Agent agent) const {
+  ThreadKey agent_key(ThreadKey thread, Agent agent) const {
     return thread | ThreadKey{static_cast<uint8_t>(agent)} << grid_bits_;
   }
 
@@ -50,7 +51,7 @@ class RecordFormat {
   Agent agent_of(ThreadKey thread) const { return static_cast<Agent>(thread >> grid_bits_); }
   uint64_t block_of(ThreadKey thread) const { return (thread & low_bits(grid_bits_)) >> block_bits_; }
   unsigned warp_of(ThreadKey thread) const { return (thread & low_bits(block_bits_)) >> kLaneKeyBits; }
-  static unsigned lane_of(ThreadKey thread) { return thread % exec::kLanes; }
+  static unsigned lane_of(ThreadKey thread) { return thread % engine::kLanes; }
 
  private:
   static constexpr unsigned kMostGridBits = 38;  // more threads than anybody will wait for

@@ -1,4 +1,4 @@
-// The latest accesses to each word of a stretch of memory, within one launch.
+// Shadow memory: the latest accesses to each word of a stretch of memory, within one launch.
 #pragma once
 
 #include <array>
@@ -11,8 +11,8 @@
 
 namespace softwarp::check {
 
-// A plane exists only once it is needed, so an array that is only read, or only written, costs twice its
-// size.
+// Each pointer is to an array of cells, with one record for each word of the page. It exists only once it is
+// needed, so data that is only read, or only written, costs twice its size.
 struct Page {
   std::array<Record*, 4> writes{};  // plain ones, to different bytes of the word
   // Any number of these can be concurrent. The two that are kept are from threads as far apart as can be.
@@ -26,12 +26,12 @@ struct Flag {
   uint64_t block_number = 0;
 };
 
-class History {
+class ShadowMemory {
  public:
-  explicit History(PlanePool& pool) : pool_(pool) {}
-  ~History() { clear(); }
-  History(const History&) = delete;
-  History& operator=(const History&) = delete;
+  explicit ShadowMemory(ShadowPool& pool) : pool_(pool) {}
+  ~ShadowMemory() { clear(); }
+  ShadowMemory(const ShadowMemory&) = delete;
+  ShadowMemory& operator=(const ShadowMemory&) = delete;
 
   Page& page(uint64_t number) {
     auto& [chunk_number, chunk] = recent_[number / kPagesPerChunk % recent_.size()];
@@ -40,12 +40,12 @@ class History {
     }
     return (*chunk)[number % kPagesPerChunk];
   }
-  Record* plane(Record*& slot) { return slot ? slot : slot = pool_.take(); }
+  Record* cells(Record*& slot) { return slot ? slot : slot = pool_.take(); }
 
   void clear() {
     for (auto& [number, chunk] : chunks_) {
       for (Page& page : chunk) {
-        for_each_plane(page, [this](Record*& plane) { pool_.give_back(std::exchange(plane, nullptr)); });
+        for_each_array(page, [this](Record*& cells) { pool_.give_back(std::exchange(cells, nullptr)); });
         page.has_partial_writes = false;
       }
     }
@@ -53,7 +53,7 @@ class History {
   }
   void forget(uint64_t first_word, uint64_t end_word) {
     for (uint64_t word = first_word; word < end_word; ++word)
-      for_each_plane(page(word / kPageWords), [&](Record* plane) { plane[word % kPageWords] = 0; });
+      for_each_array(page(word / kPageWords), [&](Record* cells) { cells[word % kPageWords] = 0; });
   }
 
   std::unordered_map<uint64_t, Flag> flags;  // by word
@@ -64,16 +64,16 @@ class History {
 
   [[gnu::noinline]] Chunk* find_chunk(uint64_t number) { return &chunks_[number]; }
   template <class Visit>
-  static void for_each_plane(Page& page, Visit visit) {
-    for (const std::span<Record*> planes :
+  static void for_each_array(Page& page, Visit visit) {
+    for (const std::span<Record*> arrays :
          {std::span<Record*>(page.writes), {page.reads}, {page.strong_writes}}) {
-      for (Record*& plane : planes) {
-        if (plane) visit(plane);
+      for (Record*& cells : arrays) {
+        if (cells) visit(cells);
       }
     }
   }
 
-  PlanePool& pool_;
+  ShadowPool& pool_;
   std::unordered_map<uint64_t, Chunk> chunks_;
   std::array<std::pair<uint64_t, Chunk*>, 128> recent_{};
 };

@@ -5,38 +5,38 @@
 namespace softwarp::check {
 namespace {
 
-constexpr size_t kPlanesPerSlab = 256;
-constexpr size_t kSlabBytes = kPlanesPerSlab * kPageWords * sizeof(Record);
+constexpr size_t kArraysPerSlab = 256;
+constexpr size_t kSlabBytes = kArraysPerSlab * kPageWords * sizeof(Record);
 constexpr size_t kSlabsKept = 16;
 
 }  // namespace
 
-void PlanePool::Unmap::operator()(Record* slab) const { munmap(slab, kSlabBytes); }
+void ShadowPool::Unmap::operator()(Record* slab) const { munmap(slab, kSlabBytes); }
 
-Record* PlanePool::take() {
+Record* ShadowPool::take() {
   if (!spare_.empty()) {
-    Record* plane = spare_.back();
+    Record* cells = spare_.back();
     spare_.pop_back();
-    std::fill_n(plane, kPageWords, 0);
-    return plane;
+    std::fill_n(cells, kPageWords, 0);
+    return cells;
   }
-  if (planes_ == slabs_.size() * kPlanesPerSlab) {
-    spare_.reserve(std::bit_ceil(planes_ + kPlanesPerSlab));
+  if (arrays_ == slabs_.size() * kArraysPerSlab) {
+    spare_.reserve(std::bit_ceil(arrays_ + kArraysPerSlab));
     void* mapped = mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) throw std::bad_alloc();
     std::unique_ptr<Record, Unmap> slab(static_cast<Record*>(mapped));
     slabs_.push_back(std::move(slab));
   }
-  return slabs_.back().get() + (planes_++ % kPlanesPerSlab * kPageWords);
+  return slabs_.back().get() + (arrays_++ % kArraysPerSlab * kPageWords);
 }
 
-void PlanePool::shrink() {
-  if (spare_.size() != planes_ || slabs_.size() <= kSlabsKept) return;
+void ShadowPool::shrink() {
+  if (spare_.size() != arrays_ || slabs_.size() <= kSlabsKept) return;
   slabs_.resize(kSlabsKept);
-  planes_ = kSlabsKept * kPlanesPerSlab;
+  arrays_ = kSlabsKept * kArraysPerSlab;
   spare_.clear();
-  for (size_t i = 0; i < planes_; ++i)
-    spare_.push_back(slabs_[i / kPlanesPerSlab].get() + (i % kPlanesPerSlab * kPageWords));
+  for (size_t i = 0; i < arrays_; ++i)
+    spare_.push_back(slabs_[i / kArraysPerSlab].get() + (i % kArraysPerSlab * kPageWords));
 }
 
 }  // namespace softwarp::check

@@ -1,4 +1,4 @@
-// The memory that holds the checker's records. A plane has one for each word of a page.
+// The memory that holds the checker's records. It hands out arrays with a cell for each word of a page.
 #pragma once
 
 #include <memory>
@@ -11,12 +11,12 @@ namespace softwarp::check {
 constexpr unsigned kPageWordBits = 10;
 constexpr uint64_t kPageWords = 1 << kPageWordBits;
 
-class PlanePool {
+class ShadowPool {
  public:
   // All zero. Throws std::bad_alloc.
   Record* take();
-  void give_back(Record* plane) { spare_.push_back(plane); }
-  // If no plane is in use, the host gets back all but a few, which spare small launches their page faults.
+  void give_back(Record* cells) { spare_.push_back(cells); }
+  // If no array is in use, the host gets back all but a few, which spare small launches their page faults.
   void shrink();
 
  private:
@@ -25,7 +25,7 @@ class PlanePool {
   };
 
   std::vector<std::unique_ptr<Record, Unmap>> slabs_;
-  size_t planes_ = 0;           // that have been taken from the slabs
+  size_t arrays_ = 0;           // that have been taken from the slabs
   std::vector<Record*> spare_;  // with room for all, since giving back must not fail
 };
 

@@ -24,19 +24,14 @@ inline int64_t any_of(Quad quad) {
 }
 
 // As for handlers, each vector unit gets its own copy of `body`, with everything inlined into it.
-#ifdef __x86_64__
 template <class Body>
-[[gnu::flatten, gnu::target("avx2,bmi,bmi2,lzcnt,popcnt")]] auto with_avx2(const Body& body) {
+SOFTWARP_FOR_AVX2 auto with_avx2(const Body& body) {
   return body();
 }
-#endif
 
 template <class Body>
-auto with_vectors([[maybe_unused]] exec::SimdLevel simd, const Body& body) {
-#ifdef __x86_64__
-  if (simd != exec::SimdLevel::Portable) return with_avx2(body);
-#endif
-  return body();
+auto with_vectors(SimdLevel simd, const Body& body) {
+  return simd == SimdLevel::Portable ? body() : with_avx2(body);
 }
 
 }  // namespace softwarp::check

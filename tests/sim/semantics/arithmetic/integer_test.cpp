@@ -57,7 +57,7 @@ TEST(IntegerInstructions, Arithmetic) {
     check("sad", t, t, {t, t, t}, [](Big a, Big b, Big c, Big) { return c + (a < b ? b - a : a - b); });
     check("min", t, t, {t, t}, [](Big a, Big b, Big, Big) { return std::min(a, b); });
     check("max", t, t, {t, t}, [](Big a, Big b, Big, Big) { return std::max(a, b); });
-    // The manual leaves division by zero open; docs/ptx.md promises all ones.
+    // The manual leaves division by zero open; docs/reference/ptx.md promises all ones.
     check("div", t, t, {t, t}, [](Big a, Big b, Big, Big) { return b == 0 ? -1 : a / b; });
     check("rem", t, t, {t, t}, [](Big a, Big b, Big, Big) { return b == 0 ? -1 : a % b; });
     check("shr", t, t, {t, U32}, [=](Big a, Big b, Big, Big) { return a >> std::min<Big>(b, n); });

@@ -134,7 +134,7 @@ void expect_that(const Property& property, const std::function<bool(const Inputs
   }
 
   std::vector<uint64_t> portable;
-  for (const exec::SimdLevel simd : simd_levels()) {
+  for (const SimdLevel simd : simd_levels()) {
     machine.simd = simd;
     ASSERT_EQ(machine.run_ptx(kernel_for(property), {kCases / 128}, {128}).message(), "")
         << property.spelling;
@@ -142,9 +142,9 @@ void expect_that(const Property& property, const std::function<bool(const Inputs
       const Inputs& in = cases[i].inputs;
       const uint64_t result = cases[i].result & mask_of(property.result);
       if (portable.size() < kCases) portable.push_back(result);
-      const bool right = simd != exec::SimdLevel::Portable ? result == portable[i]
-                         : cases[i].executes               ? holds(in, result)
-                                                           : result == mask_of(property.result);
+      const bool right = simd != SimdLevel::Portable ? result == portable[i]
+                         : cases[i].executes         ? holds(in, result)
+                                                     : result == mask_of(property.result);
       ASSERT_TRUE(right) << text("{} of {:#x} {:#x} {:#x} {:#x} gave {:#x} on vector unit {}",
                                  property.spelling, in[0], in[1], in[2], in[3], result,
                                  static_cast<int>(simd));

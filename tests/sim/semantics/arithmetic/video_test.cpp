@@ -163,7 +163,7 @@ TEST(VideoInstructions, BadOperandsAreRefused) {
        {"vadd.u32.u32.u32 %r1, %r2.b4, %r3", "vadd.u32.u32.u32 %r1.b0, %r2, %r3",
         "vadd4.u32.u32.u32 %r1, %r2.b8210, %r3, %r4", "vadd2.u32.u32.u32 %r1.b0, %r2, %r3, %r4",
         "vsub.u32.u32.u32 %r1, -%r2, %r3", "vmad.s32.s32.s32 %r1, -%r2, %r3, -%r4"}) {
-    EXPECT_TRUE(Machine().run_ptx(code + ";").failed_with(exec::Fault::Kind::IllegalInstruction)) << code;
+    EXPECT_TRUE(Machine().run_ptx(code + ";").failed_with(engine::Fault::Kind::IllegalInstruction)) << code;
   }
 }
 

@@ -1,4 +1,5 @@
-// Where ptxas's folding is no witness for what a card computes. docs/ptx.md lists the same cases.
+// Where ptxas's folding is no witness for what a card computes. docs/internals/testing.md lists the same
+// cases.
 #pragma once
 
 #include <array>

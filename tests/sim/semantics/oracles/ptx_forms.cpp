@@ -16,7 +16,7 @@ struct Row {
 };
 
 constexpr Row kTable[] = {
-#define OPCODE(name, unit, operands, forms) {#name, #unit, operands, forms},
+#define OPCODE(name, unit, traits, operands, forms) {#name, #unit, operands, forms},
 #include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 };
@@ -182,8 +182,11 @@ uint64_t draw(const std::string& type, std::mt19937_64& random) {
 }  // namespace
 
 std::vector<Form> all_forms(std::mt19937_64& random) {
+  // By name, so that the random choices do not depend on the order of the table.
+  std::vector<Row> rows(std::begin(kTable), std::end(kTable));
+  std::ranges::sort(rows, {}, &Row::name);
   std::vector<Form> forms;
-  for (const Row& row : kTable) {
+  for (const Row& row : rows) {
     if (!computes_from_values(row)) continue;
     for (const std::string_view form : split(row.forms, ';')) {
       for (Words& words : spellings_of(form)) Speller(row, std::move(words), random).add_to(forms);

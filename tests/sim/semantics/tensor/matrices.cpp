@@ -7,6 +7,8 @@
 
 #include "support/text.h"
 
+#include <cstring>
+
 namespace softwarp::test {
 namespace {
 

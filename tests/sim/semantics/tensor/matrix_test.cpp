@@ -107,7 +107,7 @@ TEST(Matrices, EveryDenseMmaFollowsTheManualsLayouts) {
       operands.a.fill(memory, 32, a, a_layout);
       operands.b.fill(memory, 32, b, b_layout);
       operands.c.fill(memory, 32, c, accumulator_position);
-      for (const exec::SimdLevel level : simd_levels()) {
+      for (const SimdLevel level : simd_levels()) {
         machine.simd = level;
         std::ranges::fill(memory.first(Fragment::kRegionBytes), 0);
         operands.run(machine, instruction);

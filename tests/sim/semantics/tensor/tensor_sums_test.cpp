@@ -2,10 +2,10 @@
 // vectorised form against its plain one, for all values.
 #include <gmock/gmock.h>
 
-#include "sim/semantics/tensor/sum_rule.h"
 #include "sim/semantics/arithmetic/float_rules.h"
-#include "tests/sim/semantics/oracles/edge_values.h"
+#include "sim/semantics/tensor/sum_rule.h"
 #include "tests/common/machine.h"
+#include "tests/sim/semantics/oracles/edge_values.h"
 
 namespace softwarp::test {
 namespace {
@@ -26,7 +26,8 @@ float draw(std::mt19937_64& random, int exponent, uint32_t kept_bits) {
   return std::bit_cast<float>(bits & kept_bits);
 }
 
-float expected(const exec::SumRule& rule, std::span<const Registers> warp, unsigned lane, unsigned element) {
+float expected(const semantics::SumRule& rule, std::span<const Registers> warp, unsigned lane,
+               unsigned element) {
   const unsigned column = (lane % 4 * 2) + (element % 2);
   std::array<float, 8> a{};
   std::array<float, 8> b{};
@@ -36,18 +37,18 @@ float expected(const exec::SumRule& rule, std::span<const Registers> warp, unsig
   }
   float sum = warp[lane].c[element];
   for (unsigned k = 0; k < 8; k += rule.group)
-    sum = exec::aligned_sum(rule, std::span(a).subspan(k, rule.group), std::span(b).subspan(k, rule.group),
-                            sum);
-  return exec::canonical(sum);
+    sum = semantics::aligned_sum(rule, std::span(a).subspan(k, rule.group),
+                                 std::span(b).subspan(k, rule.group), sum);
+  return semantics::canonical(sum);
 }
 
 TEST(TensorSums, EveryVectorUnitFollowsTheRule) {
   constexpr unsigned kWarps = 512;
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test repeats
   for (const auto& [device, group, sum_bits] : {std::tuple("a100", 4U, 24), {"h100", 8U, 25}}) {
-    const exec::SumRule rule{
+    const semantics::SumRule rule{
         .group = group, .sum_bits = sum_bits, .result_bits = 23, .least_a = -126, .least_b = -126};
-    for (const exec::SimdLevel simd : simd_levels()) {
+    for (const SimdLevel simd : simd_levels()) {
       Machine machine({}, device);
       machine.target = "sm_80";
       machine.simd = simd;

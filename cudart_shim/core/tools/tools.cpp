@@ -1,0 +1,41 @@
+#include "cudart_shim/core/tools/tools.h"
+
+#include "cudart_shim/core/error.h"
+#include "cudart_shim/core/tools/check_log.h"
+#include "sim/engine/grid/parallel_grid.h"
+#include "sim/engine/jit/jit.h"
+#include "sim/tools/debug/debugger.h"
+
+namespace softwarp::core {
+
+Tools::Tools(const Settings& settings, const device::Profile& profile, memory::AddressSpace& memory,
+             const std::function<std::vector<std::string>()>& kernel_names)
+    : settings_(settings), profile_log_(profile, settings) {
+  if (settings.engine != Settings::Engine::Interpreter) {
+    jit_ = std::make_shared<jit::Jit>(jit::Jit::Options{
+        settings.engine == Settings::Engine::Jit, settings.simd, settings.jit_backend, settings.code_cache});
+  }
+  if (settings.check) check_log_ = std::make_shared<CheckLog>(memory, settings);
+  if (settings.debug) debugger_ = std::make_shared<debug::Debugger>(kernel_names());
+}
+
+std::unique_ptr<engine::Execution> Tools::start(engine::Launch& launch) {
+  if (check_log_) return check_log_->checker().start(launch);
+  if (debugger_) return debugger_->start(launch);
+  if (jit_) launch.engine = jit_->engine_for(launch);
+  if (settings_.profile) profile_log_.add_unprofiled_launch(launch.kernel().name);
+  return std::make_unique<engine::ParallelGrid>(launch, settings_.threads);
+}
+
+void Tools::report_omission(report::Defect::Kind kind, const std::string& message) {
+  if (check_log_) return check_log_->checker().report_call(kind, message);
+  tell_user_once(message);
+  profile_log_.add_failure(message);
+}
+
+void Tools::finish() {
+  profile_log_.save();
+  if (debugger_) debugger_->finish();
+}
+
+}  // namespace softwarp::core

@@ -1,0 +1,223 @@
+// A load reads for all the lanes of a group, active or not, so it needs no mask. The site's check makes sure
+// that the host can do that.
+#include "sim/engine/jit/emit/arithmetic.h"
+#include "sim/engine/jit/emit/context.h"
+#include "support/bits.h"
+#include "support/text.h"
+
+namespace softwarp::jit {
+namespace {
+
+using ir::Instruction;
+
+class Access {
+ public:
+  Access(Context& context, const Instruction& instruction, Values hosts, int64_t offset)
+      : context_(context),
+        instruction_(instruction),
+        uniformity_(context.plan.uniformity_of(instruction.sources[0])),
+        hosts_(std::move(hosts)),
+        offset_(offset),
+        size_(ir::size_of(instruction.type)),
+        count_(instruction.vector) {}
+
+  void load() const {
+    for (unsigned i = 0; i < count_; ++i) {
+      context_.registers.write(instruction_, i, [&](unsigned lane) {
+        const Value value = lane == kWholeWarp ? load_lanes(0, kLanes, i) : load_lane(lane, i);
+        return extend(value, instruction_.type, std::max(8 * size_, 32U));
+      });
+    }
+  }
+
+  void store(const Value& lanes) const {
+    if (has_one_value()) {
+      for (unsigned i = 0; i < count_; ++i)
+        pointer(0).at(i * size_).store(
+            context_.registers.read(instruction_.sources[1 + i], 0).resized(8 * size_));
+      return;
+    }
+    Values values;
+    for (unsigned i = 0; i < count_; ++i)
+      values.push_back(context_.registers.read(instruction_.sources[1 + i], kWholeWarp));
+    const unsigned run = contiguous_run();
+    if (run == 0) return store_apart(values, lanes);
+    context_.builder.either(
+        lanes.compare("eq", engine::kAllLanes), [&] { return store_runs(values, run, nullptr); },
+        [&] {
+          if (size_ >= 4) return store_runs(values, run, &lanes);
+          store_apart(values, lanes);  // AVX2 has no masked store of smaller elements
+          return Values{};
+        });
+  }
+
+ private:
+  Value pointer(unsigned lane) const {
+    return hosts_[lane / uniformity_.width].at(offset_ + uniformity_.step(lane));
+  }
+  Value load_lane(unsigned lane, unsigned i) const { return pointer(lane).at(i * size_).load({8 * size_}); }
+
+  // In elements.
+  unsigned span(unsigned first, unsigned lanes) const {
+    const auto [lowest, highest] = uniformity_.steps_of(low_bits(lanes) << first);
+    return ((highest - lowest) / size_) + count_;
+  }
+
+  // Element `i` for a run of lanes: from one stretch of memory if they are close together.
+  Value load_lanes(unsigned first, unsigned lanes, unsigned i) const {
+    const unsigned half = lanes / 2;
+    const bool is_group = lanes <= uniformity_.width;
+    if (is_group && span(first, lanes) == count_) return load_lane(first, i).splat(lanes);
+    const bool has_flat_halves = span(first, half) == count_ && span(first + half, half) == count_;
+    if (lanes > Uniformity::kNarrowest &&
+        (!is_group || has_flat_halves || span(first, lanes) > lanes * count_))
+      return concatenate(Values{load_lanes(first, half, i), load_lanes(first + half, half, i)});
+
+    if (span(first, lanes) > 2 * lanes * count_) {
+      Values each;
+      for (unsigned lane = first; lane < first + lanes; ++lane) each.push_back(load_lane(lane, i));
+      return concatenate(each);
+    }
+    const int64_t lowest = uniformity_.steps_of(low_bits(lanes) << first).first;
+    const Value stretch =
+        pointer(first).at(lowest - uniformity_.step(first)).load({8 * size_, span(first, lanes)});
+    return stretch.shuffle(
+        lanes, [&](unsigned lane) { return ((uniformity_.step(first + lane) - lowest) / size_) + i; });
+  }
+
+  bool has_one_value() const {
+    const auto is_uniform = [&](const ir::Operand& operand) {
+      return context_.plan.uniformity_of(operand).is_uniform();
+    };
+    return !instruction_.is_guarded() && std::ranges::all_of(instruction_.sources, is_uniform);
+  }
+
+  // How many lanes at a time store side by side, or 0.
+  unsigned contiguous_run() const {
+    unsigned run = uniformity_.width;
+    for (unsigned lane = 1; lane < kLanes; ++lane) {
+      if (uniformity_.step(lane) != uniformity_.step(lane - 1) + (size_ * count_))
+        run = std::min(run, 1U << std::countr_zero(lane));
+    }
+    return run < Uniformity::kNarrowest ? 0 : run;
+  }
+
+  Values store_runs(const Values& values, unsigned run, const Value* lanes) const {
+    const Value all = concatenate(values).resized(8 * size_);
+    for (unsigned first = 0; first < kLanes; first += run) {
+      const Value data =
+          all.shuffle(run * count_, [&](unsigned n) { return (n % count_ * kLanes) + first + (n / count_); });
+      if (!lanes) {
+        pointer(first).store(data);
+        continue;
+      }
+      const Value flags =
+          lanes->as_flags().shuffle(run * count_, [&](unsigned n) { return first + (n / count_); });
+      context_.builder.emit(text("call void @llvm.masked.store({}, {}, {})", data.typed(),
+                                 pointer(first).typed(), flags.typed()));
+    }
+    return {};
+  }
+
+  void store_apart(const Values& values, const Value& lanes) const {
+    const Value steps =
+        context_.builder.constants({32, kLanes}, [&](unsigned lane) { return uniformity_.step(lane); });
+    for (unsigned first = 0; first < kLanes; first += uniformity_.width)
+      store_each_lane(context_, instruction_, values, pointer(first), steps,
+                      lanes & (low_bits(uniformity_.width) << first));
+  }
+
+  Context& context_;
+  const Instruction& instruction_;
+  Uniformity uniformity_;
+  Values hosts_;
+  int64_t offset_;
+  unsigned size_, count_;
+};
+
+}  // namespace
+
+Values AffineAccesses::locate(uint32_t site, const Value& lanes) {
+  const AccessSite& own = context_.plan.sites[site];
+  const ir::Operand& address = context_.instruction(own.instruction).sources[0];
+  const Value first = read_range(context_, site, offsetof(SiteRange, first));
+  const Value count = read_range(context_, site, offsetof(SiteRange, count));
+  Values addresses;
+  Value is_known = context_.builder.constant({1}, 1);
+  for (unsigned lane = 0; lane < kLanes; lane += context_.plan.uniformity_of(address).width) {
+    addresses.push_back(context_.registers.read(address, lane).resized(64, true));
+    is_known = is_known & is_in_range(addresses.back() - first, count, own.bytes);
+  }
+
+  const auto translate = [&] {
+    const Value to_host = read_range(context_, site, offsetof(SiteRange, to_host));
+    Values hosts;
+    for (const Value& each : addresses) hosts.push_back((each + to_host).convert("inttoptr", kPointer));
+    return hosts;
+  };
+  const auto ask_runner = [&] {
+    const Value list = context_.block.at(offsetof(CompiledBlock, addresses));
+    for (unsigned group = 0; group < addresses.size(); ++group) list.at(8 * group).store(addresses[group]);
+    const Value runner = context_.block.at(offsetof(CompiledBlock, locate)).load(kPointer);
+    context_.assume(
+        context_.builder
+            .emit(kWord, text("call i32 {}(ptr %block, i32 {}, {})", runner.name, site, lanes.typed()))
+            .compare("ne", 0));
+    Values hosts;
+    for (unsigned group = 0; group < addresses.size(); ++group)
+      hosts.push_back(list.at(8 * group).load(kPointer));
+    return hosts;
+  };
+  return context_.builder.either(is_known, translate, ask_runner);
+}
+
+// A warp has too few accesses in flight for the host to notice a stream early enough. So this asks for what a
+// later round of the loop will need, or else a later block.
+void AffineAccesses::prefetch(uint32_t site) {
+  constexpr int64_t kRoundsAhead = 4;
+  constexpr int64_t kBlocksAhead = 4;
+  constexpr int64_t kWidestStream = 512;
+  const Plan& plan = context_.plan;
+  const AccessSite& own = plan.sites[site];
+  const Instruction& access = context_.instruction(own.instruction);
+  const Uniformity uniformity = plan.uniformity_of(access.sources[0]);
+  const auto [lowest, highest] = uniformity.steps_of(engine::kAllLanes);
+  const bool is_global = access.space == ir::Space::Global || access.space == ir::Space::Generic;
+  if (!is_global || uniformity.step(1) <= 0 || highest - lowest > kWidestStream) return;
+
+  const Values& hosts = hosts_[site];
+  Value distance =
+      context_.builder.constant(kLong, kBlocksAhead * uniformity.step(1) * plan.geometry.block.x);
+  if (plan.segments[plan.steps[own.instruction].segment].loop_end != kNowhere) {
+    const Value latest = range_field(context_, site, offsetof(SiteRange, latest));
+    const Value now = hosts[0].convert("ptrtoint", kLong);
+    distance = (now - latest.load(kLong)) * now.like(kRoundsAhead);
+    latest.store(now);
+  }
+  for (const Value& host : hosts) {
+    const Value ahead = host.at(distance);
+    for (int64_t step = lowest; step <= highest; step += engine::kCacheLine) {
+      context_.builder.emit(
+          text("call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", ahead.at(access.offset + step).typed()));
+    }
+  }
+}
+
+void AffineAccesses::emit(uint32_t index) {
+  const Instruction& instruction = context_.instruction(index);
+  const uint32_t site = context_.plan.steps[index].site;
+  if (site == kNowhere) {
+    const Value parameters = context_.block.at(offsetof(CompiledBlock, parameters)).load(kPointer);
+    const auto offset = static_cast<int64_t>(instruction.sources[0].value + instruction.offset);
+    return Access(context_, instruction, {parameters}, offset).load();
+  }
+  const Value lanes = context_.registers.lanes_of(instruction);
+  if (context_.plan.sites[site].instruction == index) {
+    hosts_[site] = locate(site, lanes);
+    prefetch(site);
+  }
+  const Access access(context_, instruction, hosts_[site], instruction.offset);
+  instruction.opcode == ir::Opcode::Load ? access.load() : access.store(lanes);
+}
+
+}  // namespace softwarp::jit
