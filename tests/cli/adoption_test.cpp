@@ -44,8 +44,8 @@ TEST(Doctor, NamesWhatIsLackingAndNothingElse) {
   EXPECT_THAT(diagnosis("$PROGRAMS/faults", 1),
               HasSubstr(text("faults.cu:{}", marked_line("faults.cu", "the unknown instruction"))));
   EXPECT_THAT(
-      diagnosis("app", 1, "LC_ALL=C sed s/libcurand.so.10/libcufft.so.120/g $PROGRAMS/random_calls >app;"),
-      HasSubstr("libcufft.so.120 works only with NVIDIA's driver"));
+      diagnosis("app", 1, "LC_ALL=C sed s/libcurand.so.10/libnvjpeg.so.13/g $PROGRAMS/random_calls >app;"),
+      HasSubstr("libnvjpeg.so.13 works only with NVIDIA's driver"));
 }
 
 TEST(Doctor, SaysWhatToDo) {
