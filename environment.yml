@@ -40,7 +40,8 @@ dependencies:
   - gmock=1.11
   - mpfr=4.2
   - cutlass=4.3.5  # the judge of our matrix layouts
-  - openblas=0.3  # our cuBLAS computes with it
+  - openblas=0.3  # our cuBLAS, cuSOLVER and cuDNN compute with it
+  - eigen=5.0  # and our cuFFT with this
   - libpng=1.6  # for the ray tracer
   - ocl-icd=2.3  # for the comparison with PoCL
   - opencl-headers

@@ -58,7 +58,6 @@ void preload_libraries() {
                                  ? library.string()
                                  : text("libsoftwarp-preload.so.{}", major));
   }
-  setenv("CUPY_ACCELERATORS", "", 0);  // its CUB has no PTX that we run, and it would not notice
   prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");  // or AddressSanitizer aborts over the preloading
 }
 

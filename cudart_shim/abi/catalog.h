@@ -18,6 +18,9 @@ struct CudaLibrary {
   std::string_view static_marker;  // a function that shows it to be linked statically
   std::string_view title;          // empty for the runtime and the driver
   std::string_view stand_in;       // our file with the code; empty if there is none
+  // The functions that tell its version, with spaces between. A redirected copy keeps its own, since
+  // programs refuse one that is older than their build.
+  const char* version_queries;
   const char* table;               // the name of its EntryPoints there
 
   // Null if the stand-in is not in `folder`.
@@ -28,9 +31,9 @@ struct CudaLibrary {
 };
 
 inline constexpr CudaLibrary kCudaLibraries[] = {
-    {"libcudart.so.13", "cuda", "", "", "libsoftwarp-core.so", "softwarp_runtime_13"},
-    {"libcudart.so.12", "cuda", "", "", "libsoftwarp-core.so", "softwarp_runtime_12"},
-    {"libcuda.so", "cu", "", "", "libsoftwarp-core.so", "softwarp_driver"},
+    {"libcudart.so.13", "cuda", "", "", "libsoftwarp-core.so", "", "softwarp_runtime_13"},
+    {"libcudart.so.12", "cuda", "", "", "libsoftwarp-core.so", "", "softwarp_runtime_12"},
+    {"libcuda.so", "cu", "", "", "libsoftwarp-core.so", "", "softwarp_driver"},
 #include "libraries.inc"
 };
 

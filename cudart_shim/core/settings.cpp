@@ -75,11 +75,13 @@ void choose_mode(Settings& settings) {
 
 }  // namespace
 
+int Settings::gpus_in_environment() { return static_cast<int>(count("SOFTWARP_GPUS", 1, kMostGpus)); }
+
 Settings Settings::from_environment() {
   Settings settings;
   settings.device = variable("SOFTWARP_DEVICE");
   settings.device_overrides = device::overrides_in_environment();
-  settings.cuda = CudaVariables::from_environment(static_cast<int>(count("SOFTWARP_GPUS", 1, kMostGpus)));
+  settings.cuda = CudaVariables::from_environment(gpus_in_environment());
   settings.gpus = static_cast<int>(settings.cuda.visible_gpus.size());
   settings.threads = count("SOFTWARP_THREADS", usable_cores(), kMostThreads);
   if (const std::string timeout = variable("SOFTWARP_TIMEOUT"); !timeout.empty()) {

@@ -42,6 +42,8 @@ struct Settings {
 
   // Throws InputError, or Error if no device is visible.
   static Settings from_environment();
+  // Visible or not.
+  static int gpus_in_environment();
 };
 
 }  // namespace softwarp::core

@@ -1,6 +1,7 @@
 #include "cudart_shim/abi/library_calls.h"
 
 #include "cudart_shim/core/process/misuse.h"
+#include "cudart_shim/core/tasks/shared_loop.h"
 #include "cudart_shim/driver/api.h"
 #include "cudart_shim/runtime/memory/transfers.h"
 #include "sim/memory/protection.h"
@@ -11,7 +12,6 @@ namespace {
 
 struct QueuedWork {
   LibraryWork work;
-  core::Device* device = nullptr;
 
   explicit QueuedWork(const LibraryWork& taken) : work(taken) {}
   ~QueuedWork() { work.release(work.data); }
@@ -19,19 +19,15 @@ struct QueuedWork {
   QueuedWork& operator=(const QueuedWork&) = delete;
 };
 
-thread_local const QueuedWork* running_work = nullptr;
-
-void run_work(void* data) {
-  running_work = static_cast<QueuedWork*>(data);
-  if (!running_work->work.run(running_work->work.data) && running_work->device->fail(Status::LaunchFailure))
-    tell_user(text("the host ran out of memory in {}", running_work->work.name));
-  if (platform().settings().profile)
-    platform().tools().profile_log().add_library_call(running_work->work.name);
-}
+struct RunningWork {
+  const char* name;
+  core::Device* device;
+};
+thread_local RunningWork running_work;
 
 std::byte* reach(const LibraryOperand& operand) {
   const uint64_t address = number_of(operand.address);
-  const memory::Rights wanted = memory::all_rights_of(running_work->device->ordinal()) &
+  const memory::Rights wanted = memory::all_rights_of(running_work.device->ordinal()) &
                                 (operand.is_written ? memory::kWriting : memory::kReading);
   const core::Region region =
       core::locate(platform().memory(), {address, operand.pitch}, {operand.width, operand.height}, wanted);
@@ -52,14 +48,40 @@ std::byte* reach(const LibraryOperand& operand) {
 using namespace softwarp;
 using namespace softwarp::driver;
 
-int softwarp_library_enqueue(void* stream, const LibraryWork* work, bool waits) {
+int softwarp_library_enqueue(void* stream, const LibraryWork* work) {
   return api([&] {
-    const auto queued = std::make_shared<QueuedWork>(*work);
+    const auto step = [queued = std::make_shared<QueuedWork>(*work),
+                       state = static_cast<void*>(nullptr)](core::Device& device) mutable {
+      running_work = {queued->work.name, &device};
+      return queued->work.step(queued->work.data, &state);
+    };
     const std::shared_ptr<core::Stream> queue = runtime::stream_of(static_cast<cudaStream_t>(stream));
-    queued->device = &queue->device();
-    if (waits) runtime::captures().forbid_in(*queue, "a library call whose result goes to the host");
-    queue->enqueue(core::HostCall{run_work, queued.get(), queued});
-    waits ? queue->synchronize() : queue->wait_if_launches_block();
+    if (work->gives_host_result)
+      runtime::captures().forbid_in(*queue, "a library call whose result goes to the host");
+    queue->enqueue(core::LibraryCall{work->name, step, work->needs_peers});
+    if (work->gives_host_result) return queue->synchronize();
+    if (!work->needs_peers) queue->wait_if_launches_block();
+  });
+}
+
+bool softwarp_library_is_capturing(void* stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  api([&] { return cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status); });
+  return status != cudaStreamCaptureStatusNone;
+}
+
+void softwarp_library_share(uint64_t count, void (*run)(void* data, uint64_t index), void* data) {
+  const RunningWork work = running_work;
+  core::share_loop(work.device->scheduler(), work.device->settings().threads, count, [=](uint64_t index) {
+    running_work = work;
+    run(data, index);
+  });
+}
+
+void softwarp_library_fault(const char* why) {
+  api([&] {
+    if (running_work.device->fail(Status::LaunchFailure))
+      core::report_lost_work(text("{} failed: {}", running_work.name, why));
   });
 }
 
@@ -70,13 +92,13 @@ int softwarp_library_reach(const LibraryOperand* operand, void** host) {
     } catch (const core::Error&) {
       const uint64_t address = number_of(operand->address);
       const std::optional<std::string> protection =
-          memory::explain_protection(platform().memory(), address, running_work->device->ordinal());
+          memory::explain_protection(platform().memory(), address, running_work.device->ordinal());
       const core::BadCopy why(
-          address, text("{} {} {} bytes at {}, which {}", running_work->work.name,
+          address, text("{} {} {} bytes at {}, which {}", running_work.name,
                         operand->is_written ? "writes" : "reads",
                         ((operand->height - 1) * operand->pitch) + operand->width, operand->address,
                         protection.value_or("do not lie in one allocation of device memory")));
-      if (running_work->device->fail(Status::IllegalAddress) && !core::report_to_checker(why))
+      if (running_work.device->fail(Status::IllegalAddress) && !core::report_to_checker(why))
         tell_user(why.what());
       throw core::Error(Status::IllegalAddress);
     }
@@ -94,8 +116,49 @@ int softwarp_library_copy(const LibraryOperand* to, const LibraryOperand* from, 
   });
 }
 
-int softwarp_library_device(LibraryDevice* device) {
-  return api([&] { *device = {true, platform().profile().has(device::Capability::Fp8Products)}; });
+int softwarp_library_device(int ordinal, LibraryDevice* device) {
+  return api([&] {
+    const int own = (ordinal < 0 ? platform().current_device() : platform().device(ordinal)).ordinal();
+    *device = {true, platform().profile().has(device::Capability::Fp8Products), own,
+               platform().settings().cuda.visible_gpus[own]};
+  });
+}
+
+int softwarp_library_enter_device(int ordinal) {
+  return api([&] { core::push_context(core::primary_context(platform().device(ordinal).ordinal())); });
+}
+
+void softwarp_library_leave_device() { core::pop_context(); }
+
+int softwarp_library_gpu(int number, LibraryGpu* gpu) {
+  return api([&] {
+    require(number < core::Settings::gpus_in_environment());
+    const device::Profile profile = core::process_profile();
+    *gpu = {.product = {},
+            .uuid = {},
+            .architecture = profile.architecture,
+            .pci_bus = core::pci_bus_of_gpu(number),
+            .clock_mhz = static_cast<int>(profile.clock_mhz),
+            .memory_clock_mhz = static_cast<int>(profile.memory_clock_mhz),
+            .cuda_version = CUDART_VERSION,
+            .memory_bytes = static_cast<uint64_t>(profile.memory_bytes),
+            .used_bytes = 0};
+    profile.product.copy(gpu->product.data(), gpu->product.size() - 1);
+    core::uuid_of_gpu(number).copy(gpu->uuid.data(), gpu->uuid.size());
+    core::Platform* started = core::started_platform();
+    for (int ordinal = 0; started && ordinal < started->device_count(); ++ordinal) {
+      if (started->settings().cuda.visible_gpus[ordinal] == number)
+        gpu->used_bytes = gpu->memory_bytes - started->device(ordinal).free_memory();
+    }
+  });
+}
+
+int softwarp_library_allocate(void** address, uint64_t bytes) {
+  return api([&] { return cudaMalloc(address, bytes); });
+}
+
+int softwarp_library_free(void* address) {
+  return api([&] { return cudaFree(address); });
 }
 
 int softwarp_library_synchronize() {

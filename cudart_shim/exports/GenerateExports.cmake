@@ -1,7 +1,7 @@
 # Script: fills in a TEMPLATE with a TABLE of entry points, whose names start with PREFIX. Writes that into FOLDER, with
 # the jumps through it that make up the exported library, and a list of the functions that work.
 #
-# Every function that the toolkit's library (REAL) exports gets an entry: ours if the archive (OURS) defines
+# Every function that the toolkit's library or headers (REAL) have gets an entry: ours if the archive (OURS) defines
 # it, a per-thread twin of ours for a _ptsz or _ptds name, and otherwise one that reports itself unsupported.
 # A library has a file of ROUTINES, with patterns for further names and the function behind each.
 cmake_minimum_required(VERSION 3.27)
@@ -13,7 +13,18 @@ function(list_functions result)
   set(${result} ${names} PARENT_SCOPE)
 endfunction()
 
-list_functions(real --dynamic ${REAL})
+if(REAL MATCHES "\\.h$")
+  file(GLOB headers ${REAL})
+  foreach(header IN LISTS headers)
+    file(READ ${header} declarations)
+    string(REGEX REPLACE "/\\*([^*]|\\*+[^*/])*\\*+/|//[^\n]*" "" declarations "${declarations}")
+    string(REGEX MATCHALL "[ *\n]${PREFIX}[A-Z][A-Za-z0-9_]*\\(" names "${declarations}")
+    list(TRANSFORM names REPLACE "[ *\n(]" "")
+    list(APPEND real ${names})
+  endforeach()
+else()
+  list_functions(real --dynamic ${REAL})
+endif()
 list_functions(ours ${OURS})
 set(names ${real} ${ours})
 if(ROUTINES)

@@ -74,17 +74,51 @@ class LinkedFile {
   std::span<const Elf64_Phdr> segments_;
 };
 
+// A function of a newer release than our headers must not run NVIDIA's code on our handles. It gets one of
+// these, which says its name.
+struct Refusal {
+  std::string name;
+  int (*refuse)(const char* name);
+};
+constexpr size_t kMostRefusals = 512;
+
+std::vector<Refusal>& refusals() {
+  static auto* const kRefusals = new std::vector<Refusal>(kMostRefusals);
+  return *kRefusals;
+}
+
+template <size_t kIndex>
+int refuse() {
+  return refusals()[kIndex].refuse(refusals()[kIndex].name.c_str());
+}
+
+const void* refusal_of(std::string_view name, const void* refuser) {
+  static constexpr auto kFunctions = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::array{&refuse<kIndex>...};
+  }(std::make_index_sequence<kMostRefusals>());
+  static size_t used = 0;
+  const size_t index = std::min(used++, kMostRefusals - 1);
+  refusals()[index] = {index + 1 < kMostRefusals ? std::string(name) : "a function of a library",
+                       std::bit_cast<int (*)(const char*)>(refuser)};
+  return std::bit_cast<const void*>(kFunctions[index]);
+}
+
 Replacement from_table(const CudaLibrary& library) {
-  const EntryPoint* table = library.load_entry_points(own_folder());
-  if (!table) throw InputError(text("needs a GPU, and softwarp cannot load its own {}", library.stand_in));
-  return [table](std::string_view name, const void* /*original*/) {
-    const EntryPoint* entry = table;
-    while (entry->name && entry->name != name) ++entry;
-    return entry->address;
+  const EntryPoint* first = library.load_entry_points(own_folder());
+  if (!first) throw InputError(text("needs a GPU, and softwarp cannot load its own {}", library.stand_in));
+  const EntryPoint* end = first;
+  while (end->name) ++end;
+  return [=, &library](std::string_view name, const void* /*original*/) -> const void* {
+    if (std::ranges::count(split(library.version_queries, ' '), name) != 0) return nullptr;
+    const EntryPoint* entry = std::ranges::lower_bound(
+        first, end, name, {}, [](const EntryPoint& each) { return std::string_view(each.name); });
+    if (entry != end && entry->name == name) return entry->address;
+    return end->address && name.starts_with(library.prefix) ? refusal_of(name, end->address) : nullptr;
   };
 }
 
 }  // namespace
+
 
 void redirect_exports(const binary::ElfFile& file, uint64_t base, const Replacement& replacement) {
   std::vector<LinkedFile> files;
@@ -117,6 +151,10 @@ void redirect_exports(const binary::ElfFile& file, uint64_t base, const Replacem
 bool is_ours(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::equivalent(path, own_folder() / std::filesystem::path(path).filename(), ignored);
+}
+
+bool is_nvidias_library(std::string_view path) {
+  return find_cuda_library(std::filesystem::path(path).filename().string()) != nullptr;
 }
 
 Replacement replacement_for(std::string_view path) {

@@ -16,6 +16,7 @@ using Replacement = std::function<const void*(std::string_view name, const void*
 void redirect_exports(const binary::ElfFile& file, uint64_t base, const Replacement& replacement);
 
 bool is_ours(const std::string& path);
+bool is_nvidias_library(std::string_view path);
 // For NVIDIA's libraries, by their file's name: the stand-ins of the catalog, and wrappers
 // for the compilers. Empty for any other.
 Replacement replacement_for(std::string_view path);

@@ -90,6 +90,8 @@ void take_over(const LoadedFile& loaded) {
   try {
     if (const Replacement replacement = replacement_for(loaded.path))
       return redirect_exports(file, loaded.base, replacement);
+    // Frameworks load these whether or not they use them. A call into one fails, and is reported then.
+    if (is_nvidias_library(loaded.path)) return;
     // A library may have the runtime without any kernels, as CuPy's does.
     const bool names_runtime =
         file.section(".strtab").value_or("").find("__cudaRegisterFatBinary") != std::string_view::npos;

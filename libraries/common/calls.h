@@ -1,108 +1,117 @@
 // What our libraries share: failing, and doing their work in a stream.
 #pragma once
 
-#include <pthread.h>
+#include <library_types.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <new>
 #include <string>
 
 #include "cudart_shim/abi/library_calls.h"
-#include "support/host/float_environment.h"
 #include "support/text.h"
 
 namespace softwarp::libs {
 
-// With a status of the library's own.
+// Causes that every library has. A failure has one of these, or a status of its library's own.
+constexpr int kInvalid = -1, kUnsupported = -2, kUninitialized = -3, kNotExecuted = -4;
+
+// A library's statuses for those.
+struct Statuses {
+  int invalid, unsupported, uninitialized, not_executed, out_of_memory;
+};
+
 struct Failure {
   int status;
   std::string lacking = {};      // what softwarp does not support, if that is why
   std::string broken_rule = {};  // or why a card would refuse the call too
 };
 
-inline void require(bool condition, int otherwise) {
+inline void require(bool condition, int otherwise = kInvalid) {
   if (!condition) throw Failure{otherwise};
 }
+// For a rule of the manual that is worth a message.
+inline void demand(bool condition, const char* rule, int otherwise = kUnsupported) {
+  if (!condition) throw Failure{.status = otherwise, .broken_rule = rule};
+}
+[[noreturn]] inline void lack(std::string what) { throw Failure{kUnsupported, std::move(what)}; }
 
-inline LibraryDevice current_device() {
-  LibraryDevice device{};
-  softwarp_library_device(&device);
-  return device;
+// Where a call puts a result, or finds a descriptor.
+template <class T>
+T& out(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
 }
 
-inline thread_local const char* running_function = "";
-
-// Runs an entry point's body. No exception leaves it.
-template <class Status, Status kOutOfMemory, class Body>
-Status guarded(const char* name, Body body) noexcept {
-  try {
-    running_function = name;
-    const DefaultFloatEnvironment float_environment;
-    body();
-    return Status{};
-  } catch (const Failure& failure) {
-    if (!failure.lacking.empty())
-      softwarp_library_lacks(text("{} does not support {}", name, failure.lacking).c_str());
-    if (!failure.broken_rule.empty())
-      softwarp_library_refuses(text("{} fails, as on a card: {}", name, failure.broken_rule).c_str());
-    return static_cast<Status>(failure.status);
-  } catch (const std::exception&) {
-    return kOutOfMemory;
-  }
+template <class T>
+T& context_of(T* handle) {
+  require(handle != nullptr, kUninitialized);
+  return *handle;
 }
 
-// For work that is running. Column by column, or for a vector, element by element.
+// For an enumeration that starts at 0.
+template <class Enum>
+Enum at_most(Enum value, Enum last) {
+  require(static_cast<unsigned>(value) <= static_cast<unsigned>(last));
+  return value;
+}
+
+inline bool is_aligned(const void* address, size_t bytes) {
+  return reinterpret_cast<uintptr_t>(address) % bytes == 0;
+}
+
+LibraryDevice current_device();
+
+// ---- Routines that several libraries have.
+
+template <class T>
+void create_object(T** object) {
+  out(object) = new std::remove_const_t<T>();
+}
+void destroy_object(auto* object) { delete object; }
+
+template <class T>
+void create_handle(T** handle) {
+  require(handle != nullptr);
+  require(current_device().exists, kUninitialized);
+  *handle = new T();
+}
+void destroy_handle(auto* handle) { delete &context_of(handle); }
+
+template <auto kMember>
+void set_option(auto* handle, auto value) {
+  context_of(handle).*kMember = value;
+}
+template <auto kMember>
+void get_option(auto* handle, auto* value) {
+  out(value) = context_of(handle).*kMember;
+}
+
+template <int kMajor, int kMinor, int kPatch>
+void get_version_part(libraryPropertyType part, int* value) {
+  out(value) = std::array{kMajor, kMinor, kPatch}[at_most(part, PATCH_LEVEL)];
+}
+
+// ---- Work in a stream.
+
+void enqueue(void* stream, std::function<void()> action);
+// For a result that goes to the host.
+void enqueue_and_wait(void* stream, std::function<void()> action);
+// For work that waits for other streams or processes. A copy of `step` is called until it gives true.
+void enqueue_steps(void* stream, std::function<bool()> step);
+
+// For work that is running. Column by column, or for a vector, element by element. What is not const counts as
+// written.
 template <class T>
 T* reach(T* address, uint64_t rows, uint64_t columns = 1, uint64_t pitch = 0) {
   const LibraryOperand operand{static_cast<const void*>(address), rows * sizeof(T), columns,
                                pitch * sizeof(T), !std::is_const_v<T>};
   void* host = nullptr;
-  require(softwarp_library_reach(&operand, &host) == 0, 0);
+  require(softwarp_library_reach(&operand, &host) == 0, kNotExecuted);
   return static_cast<T*>(host);
 }
 
-// Held while work runs. OpenBLAS stops its threads for a fork, and a product that is under way would never
-// end.
-inline std::mutex& fork_barrier() {
-  static std::mutex mutex;
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
-  return mutex;
-}
-
-// False if the stream refuses it.
-inline bool enqueue(void* stream, std::function<void()> action, bool waits = false) {
-  using Action = std::function<void()>;
-  const auto run = [](void* data) {
-    try {
-      const std::scoped_lock lock(fork_barrier());
-      const DefaultFloatEnvironment float_environment;
-      (*static_cast<Action*>(data))();
-      return true;
-    } catch (const Failure&) {
-      return true;  // the device has failed, and the user has been told
-    } catch (const std::exception&) {
-      return false;
-    }
-  };
-  fork_barrier();  // which must be in place before the work can start
-  const LibraryWork work{running_function, run, [](void* data) { delete static_cast<Action*>(data); },
-                         new Action(std::move(action))};
-  return softwarp_library_enqueue(stream, &work, waits) == 0;
-}
-
-// An entry point that calls `Body` with its own arguments. A table of them is generated from a list of
-// routines.
-template <class Signature, auto kOutOfMemory, class Name, class Body>
-struct Routine;
-
-template <class Status, class... Arguments, auto kOutOfMemory, class Name, class Body>
-struct Routine<Status(Arguments...), kOutOfMemory, Name, Body> {
-  static Status call(Arguments... arguments) {
-    return guarded<Status, kOutOfMemory>(Name{}(), [&] { Body{}(arguments...); });
-  }
-};
+// For work that is running. Results must not depend on the number of threads, so neither may `count`.
+void parallel_for(int64_t count, const std::function<void(int64_t)>& body);
 
 }  // namespace softwarp::libs

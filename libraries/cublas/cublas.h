@@ -1,9 +1,12 @@
-// cuBLAS and cuBLASLt. cublas.routines says which function here is behind which of theirs.
+// cuBLAS and cuBLASLt. The manifest says which function here is behind which of theirs.
 #pragma once
 
+#include "libraries/cublas/factorizations.h"
 #include "libraries/cublas/gemm.h"
 #include "libraries/cublas/lt.h"
 #include "libraries/cublas/matrices.h"
+#include "libraries/cublas/matrix_vector.h"
+#include "libraries/cublas/mixed_vectors.h"
 #include "libraries/cublas/vectors.h"
 
 namespace softwarp::libs::cublas {

@@ -14,6 +14,7 @@ struct Product {
     int64_t stride = 0;  // from one of the batch to the next, in elements
     cublasOperation_t operation = CUBLAS_OP_N;
     const float* scale = nullptr;
+    bool has_scale_for_each = false;  // row of A, or column of B
   };
   enum class Activation : uint8_t { None, Relu, Gelu };
 
@@ -28,10 +29,14 @@ struct Product {
   bool is_of_lt = false, has_bias = false;
   Operand bias = {}, before_activation = {};  // the second is a further result
   Activation activation = Activation::None;
+  float* largest_result = nullptr;  // in magnitude, before D's scale
 };
 
 // Checks it, and puts it into the stream.
 void multiply(const Product& product, cudaStream_t stream);
+
+// For cuBLAS's own forms, which do not state it.
+cudaDataType scalar_type_of(cublasComputeType_t compute, cudaDataType result);
 
 // The matrices of one of cuBLAS's own forms. C is also the result.
 struct Operands {
@@ -41,13 +46,6 @@ struct Operands {
 };
 void gemm(cublasHandle_t handle, cublasOperation_t first, cublasOperation_t second,
           std::array<Count, 4> sizes, Operands operands, cublasComputeType_t compute, bool has_lists);
-
-template <class T>
-constexpr cudaDataType type_of() {
-  if (std::is_same_v<T, __half>) return CUDA_R_16F;
-  if (kIsComplex<T>) return sizeof(T) == 8 ? CUDA_C_32F : CUDA_C_64F;
-  return sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_64F;
-}
 
 template <class T>
 constexpr cublasComputeType_t compute_type_of() {
@@ -114,6 +112,35 @@ inline void mixed_gemm(cublasHandle_t handle, cublasOperation_t first, cublasOpe
   };
   gemm(handle, first, second, {m, n, k, batch},
        {list(a, a_type, lda), list(b, b_type, ldb), list(c, c_type, ldc), alpha, beta}, compute, true);
+}
+
+// Each group has its own sizes and factors, and takes the next matrices of the lists.
+void grouped_gemm(cublasHandle_t handle, const cublasOperation_t* first, const cublasOperation_t* second,
+                  const auto* m, const auto* n, const auto* k, const void* alpha, const void* const* a,
+                  cudaDataType a_type, const auto* lda, const void* const* b, cudaDataType b_type,
+                  const auto* ldb, const void* beta, void* const* c, cudaDataType c_type, const auto* ldc,
+                  Count groups, const auto* sizes, cublasComputeType_t compute) {
+  libs::require(has_host_scalars(handle), kUnsupported);
+  require(groups == 0 || (groups > 0 && first && second && m && n && k && lda && ldb && ldc && sizes));
+  const auto factor = [&](const void* all, int group) {
+    return Elements{all, scalar_type_of(compute, c_type), 1}.moved_by(group).address;
+  };
+  for (int64_t group = 0, done = 0; group < groups; done += sizes[group++]) {
+    mixed_gemm(handle, first[group], second[group], m[group], n[group], k[group], factor(alpha, group), a + done,
+               a_type, lda[group], b + done, b_type, ldb[group], factor(beta, group), c + done, c_type,
+               ldc[group], sizes[group], compute, CUBLAS_GEMM_DEFAULT);
+  }
+}
+
+template <class T>
+void typed_grouped_gemm(cublasHandle_t handle, const cublasOperation_t* first, const cublasOperation_t* second,
+                        const auto* m, const auto* n, const auto* k, const T* alpha, const T* const* a,
+                        const auto* lda, const T* const* b, const auto* ldb, const T* beta, T* const* c,
+                        const auto* ldc, Count groups, const auto* sizes) {
+  constexpr cudaDataType kType = type_of<T>();
+  grouped_gemm(handle, first, second, m, n, k, alpha, reinterpret_cast<const void* const*>(a), kType, lda,
+               reinterpret_cast<const void* const*>(b), kType, ldb, beta, reinterpret_cast<void* const*>(c),
+               kType, ldc, groups, sizes, compute_type_of<T>());
 }
 
 }  // namespace softwarp::libs::cublas

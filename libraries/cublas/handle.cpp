@@ -1,54 +1,7 @@
 #include "libraries/cublas/handle.h"
 
-#include <utility>
 
 namespace softwarp::libs::cublas {
-
-cublasStatus_t refuse(const char* name) {
-  return guarded<cublasStatus_t, kOutOfMemory>(name, [&] {
-    softwarp_library_lacks(text("{} is not supported", name).c_str());
-    throw Failure{CUBLAS_STATUS_NOT_SUPPORTED};
-  });
-}
-
-cublasContext& context_of(cublasHandle_t handle) {
-  libs::require(handle != nullptr, CUBLAS_STATUS_NOT_INITIALIZED);
-  return *handle;
-}
-
-void run(cublasHandle_t handle, std::function<void()> action, bool waits) {
-  libs::require(enqueue(context_of(handle).stream, std::move(action), waits), CUBLAS_STATUS_EXECUTION_FAILED);
-}
-
-Count::Count(int64_t number) : value(static_cast<int>(number)) {
-  if (!std::in_range<int>(number)) lack("sizes of more than 31 bits");
-}
-
-CBLAS_TRANSPOSE to_blas(cublasOperation_t operation) {
-  require(static_cast<unsigned>(operation) <= CUBLAS_OP_C);
-  return std::array{CblasNoTrans, CblasTrans, CblasConjTrans}[operation];
-}
-
-CBLAS_UPLO to_blas(cublasFillMode_t fill) {
-  require(fill == CUBLAS_FILL_MODE_LOWER || fill == CUBLAS_FILL_MODE_UPPER);
-  return fill == CUBLAS_FILL_MODE_LOWER ? CblasLower : CblasUpper;
-}
-
-CBLAS_DIAG to_blas(cublasDiagType_t diagonal) {
-  require(static_cast<unsigned>(diagonal) <= CUBLAS_DIAG_UNIT);
-  return diagonal == CUBLAS_DIAG_UNIT ? CblasUnit : CblasNonUnit;
-}
-
-CBLAS_SIDE to_blas(cublasSideMode_t side) {
-  require(static_cast<unsigned>(side) <= CUBLAS_SIDE_RIGHT);
-  return side == CUBLAS_SIDE_LEFT ? CblasLeft : CblasRight;
-}
-
-void create(cublasHandle_t* handle) {
-  require(handle != nullptr);
-  libs::require(current_device().exists, CUBLAS_STATUS_NOT_INITIALIZED);
-  *handle = new cublasContext;
-}
 
 void destroy(cublasHandle_t handle) {
   delete &context_of(handle);
@@ -71,10 +24,7 @@ void get_version(cublasHandle_t /*handle*/, int* version) {
   *version = CUBLAS_VERSION;
 }
 
-void get_property(libraryPropertyType property, int* value) {
-  require(value && static_cast<unsigned>(property) <= PATCH_LEVEL);
-  *value = std::array{CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH}[property];
-}
+
 
 void transfer_matrix(Count rows, Count columns, Count size, const void* from, Count from_ld, void* to,
                      Count to_ld, std::optional<cudaStream_t> stream) {

@@ -25,6 +25,9 @@ struct Matmul {
   int64_t aux_ld = 0, aux_stride = 0;
   const float* a_scale = nullptr;
   const float* b_scale = nullptr;
+  const float* d_scale = nullptr;
+  float* largest_result = nullptr;
+  cublasLtMatmulMatrixScale_t a_scaling = CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F, b_scaling = a_scaling;
   int32_t sm_count_target = 0;
   int8_t accumulates_fast = 0;
 };
@@ -63,6 +66,12 @@ Product::Operand operand_of(const Layout& layout, cublasOperation_t operation, i
   if (layout.order == CUBLASLT_ORDER_ROW && operation == CUBLAS_OP_C) lack("conjugating a matrix in rows");
   if (layout.order == CUBLASLT_ORDER_ROW) operation = operation == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N;
   return {nullptr, layout.type, Count(layout.ld), layout.stride, operation};
+}
+
+void add_scale(Product::Operand& operand, const float* scale, cublasLtMatmulMatrixScale_t scaling) {
+  operand.scale = scale;
+  operand.has_scale_for_each = scaling == CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
+  if (scaling != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F && !operand.has_scale_for_each) lack("scales for blocks");
 }
 
 void add_epilogue(const Matmul& matmul, Product& product) {
@@ -116,8 +125,12 @@ Product product_of(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cubl
                   .scalar_type = matmul.scalar_type,
                   .pointer_mode = static_cast<cublasPointerMode_t>(matmul.pointer_mode),
                   .is_of_lt = true};
-  product.a.scale = matmul.a_scale;
-  product.b.scale = matmul.b_scale;
+  add_scale(product.a, matmul.a_scale, matmul.a_scaling);
+  add_scale(product.b, matmul.b_scale, matmul.b_scaling);
+  product.d.scale = matmul.d_scale;
+  product.largest_result = matmul.largest_result;
+  if (product.largest_result && (product.batch != 1 || !is_fp8(product.a.type)))
+    lack("AMAX_D but for one product of 8-bit floats");
   add_epilogue(matmul, product);
   return product;
 }
@@ -162,6 +175,10 @@ std::span<std::byte> attribute_of(cublasLtMatmulDesc_t descriptor, cublasLtMatmu
     case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE: return bytes_of(matmul.aux_type);
     case CUBLASLT_MATMUL_DESC_A_SCALE_POINTER: return bytes_of(matmul.a_scale);
     case CUBLASLT_MATMUL_DESC_B_SCALE_POINTER: return bytes_of(matmul.b_scale);
+    case CUBLASLT_MATMUL_DESC_D_SCALE_POINTER: return bytes_of(matmul.d_scale);
+    case CUBLASLT_MATMUL_DESC_AMAX_D_POINTER: return bytes_of(matmul.largest_result);
+    case CUBLASLT_MATMUL_DESC_A_SCALE_MODE: return bytes_of(matmul.a_scaling);
+    case CUBLASLT_MATMUL_DESC_B_SCALE_MODE: return bytes_of(matmul.b_scaling);
     case CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET: return bytes_of(matmul.sm_count_target);
     case CUBLASLT_MATMUL_DESC_FAST_ACCUM: return bytes_of(matmul.accumulates_fast);
     default: lack(text("the attribute {}", static_cast<int>(attribute)));
@@ -190,6 +207,38 @@ std::span<std::byte> attribute_of(cublasLtMatmulPreference_t descriptor,
   if (attribute == CUBLASLT_MATMUL_PREF_IMPL_MASK) return bytes_of(preference.implementations);
   require(static_cast<size_t>(attribute) < preference.others.size());
   return bytes_of(preference.others[attribute]);
+}
+
+// It has a word for each attribute, and none of them changes the result.
+std::span<std::byte> attribute_of(const cublasLtMatmulAlgo_t* algorithm,
+                                  cublasLtMatmulAlgoConfigAttributes_t attribute) {
+  const size_t index = at_most(attribute, CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID);
+  const size_t size = attribute >= CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID ? sizeof(uint16_t) : sizeof(uint32_t);
+  return bytes_of(out(const_cast<cublasLtMatmulAlgo_t*>(algorithm))).subspan(index * sizeof(uint32_t), size);
+}
+
+void list_algorithms(cublasLtHandle_t handle, cublasComputeType_t, cudaDataType, cudaDataType, cudaDataType,
+                     cudaDataType, cudaDataType, int wanted, int* ids, int* count) {
+  libs::require(handle != nullptr, kUninitialized);
+  require(wanted > 0);
+  out(ids) = 0;
+  out(count) = 1;
+}
+
+void initialize_algorithm(cublasLtHandle_t handle, cublasComputeType_t, cudaDataType, cudaDataType,
+                          cudaDataType, cudaDataType, cudaDataType, int id, cublasLtMatmulAlgo_t* algorithm) {
+  libs::require(handle != nullptr, kUninitialized);
+  libs::require(id == 0, kUnsupported);
+  out(algorithm) = {};
+}
+
+void check_algorithm(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
+                     cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                     const cublasLtMatmulAlgo_t* algorithm, cublasLtMatmulHeuristicResult_t* result) {
+  const cublasLtMatmulAlgo_t asked = out(algorithm);
+  int count = 0;
+  find_algorithm(handle, operation, a, b, c, d, nullptr, 1, result, &count);
+  result->algo = asked;
 }
 
 void find_algorithm(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,

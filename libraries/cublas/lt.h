@@ -22,6 +22,9 @@ std::span<std::byte> attribute_of(cublasLtMatrixLayout_t descriptor,
 std::span<std::byte> attribute_of(cublasLtMatmulPreference_t descriptor,
                                   cublasLtMatmulPreferenceAttributes_t attribute);
 
+std::span<std::byte> attribute_of(const cublasLtMatmulAlgo_t* algorithm,
+                                  cublasLtMatmulAlgoConfigAttributes_t attribute);
+
 template <class Opaque>
 void create_descriptor(Opaque** descriptor, auto... arguments) {
   require(descriptor != nullptr);
@@ -30,7 +33,6 @@ void create_descriptor(Opaque** descriptor, auto... arguments) {
   *descriptor = storage.release();
 }
 
-void destroy_descriptor(auto* descriptor) { delete descriptor; }
 
 void set_attribute(auto* descriptor, auto attribute, const void* value, size_t size) {
   const std::span<std::byte> bytes = attribute_of(descriptor, attribute);
@@ -46,7 +48,7 @@ void get_attribute(auto* descriptor, auto attribute, void* value, size_t size, s
 }
 
 // Any cuBLAS handle serves as one of these.
-inline void create_lt(cublasLtHandle_t* handle) { create(reinterpret_cast<cublasHandle_t*>(handle)); }
+inline void create_lt(cublasLtHandle_t* handle) { create_handle(reinterpret_cast<cublasHandle_t*>(handle)); }
 inline void destroy(cublasLtHandle_t handle) { destroy(reinterpret_cast<cublasHandle_t>(handle)); }
 
 // There is one algorithm, and it needs no workspace.
@@ -54,6 +56,13 @@ void find_algorithm(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cub
                     cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
                     cublasLtMatmulPreference_t preference, int wanted,
                     cublasLtMatmulHeuristicResult_t* results, int* count);
+void list_algorithms(cublasLtHandle_t handle, cublasComputeType_t, cudaDataType, cudaDataType, cudaDataType,
+                     cudaDataType, cudaDataType, int wanted, int* ids, int* count);
+void initialize_algorithm(cublasLtHandle_t handle, cublasComputeType_t, cudaDataType, cudaDataType,
+                          cudaDataType, cudaDataType, cudaDataType, int id, cublasLtMatmulAlgo_t* algorithm);
+void check_algorithm(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
+                     cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                     const cublasLtMatmulAlgo_t* algorithm, cublasLtMatmulHeuristicResult_t* result);
 void matmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, const void* alpha, const void* a,
             cublasLtMatrixLayout_t a_layout, const void* b, cublasLtMatrixLayout_t b_layout, const void* beta,
             const void* c, cublasLtMatrixLayout_t c_layout, void* d, cublasLtMatrixLayout_t d_layout,

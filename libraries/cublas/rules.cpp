@@ -65,7 +65,7 @@ void check_others(const Product& p) {
   demand(p.a.type == p.b.type && p.c.type == p.d.type &&
              std::ranges::count(kTypes, Types{p.compute, p.scalar_type, p.a.type, p.d.type}) != 0,
          kNoSuchTypes);
-  demand(!p.a.scale && !p.b.scale, "only 8-bit floats have scales for A and B", CUBLAS_STATUS_INVALID_VALUE);
+  demand(!p.a.scale && !p.b.scale && !p.d.scale, "only 8-bit floats have scales", CUBLAS_STATUS_INVALID_VALUE);
   const bool is_plain_only = is_complex(p.d.type) || (p.a.type == CUDA_R_8I && p.d.type != CUDA_R_8I);
   demand(!has_epilogue(p) || !is_plain_only, "these types have no epilogue");
   if (p.compute != CUBLAS_COMPUTE_32I) return;
@@ -75,22 +75,6 @@ void check_others(const Product& p) {
 }
 
 }  // namespace
-
-size_t size_of(cudaDataType type) {
-  switch (type) {
-    case CUDA_R_8I:
-    case CUDA_R_8F_E4M3:
-    case CUDA_R_8F_E5M2: return 1;
-    case CUDA_R_16F:
-    case CUDA_R_16BF: return 2;
-    case CUDA_R_32I:
-    case CUDA_R_32F: return 4;
-    case CUDA_R_64F:
-    case CUDA_C_32F: return 8;
-    case CUDA_C_64F: return 16;
-    default: lack(text("the data type {}", static_cast<int>(type)));
-  }
-}
 
 cublasComputeType_t family_of(cublasComputeType_t compute) {
   switch (static_cast<int>(compute)) {

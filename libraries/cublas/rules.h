@@ -5,14 +5,12 @@
 
 namespace softwarp::libs::cublas {
 
-inline bool is_complex(cudaDataType type) { return type == CUDA_C_32F || type == CUDA_C_64F; }
+
 inline bool is_fp8(cudaDataType type) { return type == CUDA_R_8F_E4M3 || type == CUDA_R_8F_E5M2; }
-size_t size_of(cudaDataType type);
 
 // The plain one of those that differ only in what they allow. Old programs pass a data type.
 cublasComputeType_t family_of(cublasComputeType_t compute);
-// For cuBLAS's own forms, which do not state it.
-cudaDataType scalar_type_of(cublasComputeType_t compute, cudaDataType result);
+
 cudaDataType default_bias_type(const Product& product);
 
 // Throws Failure. Null addresses pass, so this also serves before the matrices exist.

@@ -1,7 +1,8 @@
-// cuBLAS's routines of levels 1 and 2.
+// cuBLAS's routines of level 1, on vectors.
 #pragma once
 
-#include "libraries/cublas/sums.h"
+#include "libraries/common/blas/sums.h"
+#include "libraries/cublas/handle.h"
 
 namespace softwarp::libs::cublas {
 
@@ -9,8 +10,8 @@ namespace softwarp::libs::cublas {
 template <class T, class Compute>
 void give(cublasHandle_t handle, T* result, Compute compute) {
   require(result != nullptr);
-  const bool is_on_host = context_of(handle).pointer_mode == CUBLAS_POINTER_MODE_HOST;
-  run(handle, [=] { *(is_on_host ? result : reach(result, 1)) = compute(); }, is_on_host);
+    if (has_host_scalars(handle)) return enqueue_and_wait(handle->stream, [=] { *result = compute(); });
+  run(handle, [=] { *reach(result, 1) = compute(); });
 }
 
 template <class T>
@@ -21,11 +22,11 @@ void axpy(cublasHandle_t handle, Count n, const T* alpha, const T* x, Count incx
     });
 }
 
-template <class Factor, class T>
-void scal(cublasHandle_t handle, Count n, const Factor* alpha, T* x, Count incx) {
+template <class Alpha, class T>
+void scal(cublasHandle_t handle, Count n, const Alpha* alpha, T* x, Count incx) {
   if (n <= 0 || incx <= 0) return;
   run(handle, [=, a = Scalar(handle, alpha)] {
-    if constexpr (std::is_same_v<Factor, T>) {
+    if constexpr (std::is_same_v<Alpha, T>) {
       BLAS(scal)(n, pass(a.get()), reach_vector(x, n, incx), incx);
     } else {
       by_type<T>(nullptr, nullptr, cblas_csscal, cblas_zdscal)(n, a.get(), reach_vector(x, n, incx), incx);
@@ -61,7 +62,7 @@ void dot(cublasHandle_t handle, Count n, const T* x, Count incx, const T* y, Cou
       } else {
         sum = REAL_BLAS(dot)(count, left.part(first, count), incx, right.part(first, count), incy);
       }
-      total += to_number(sum);
+      total += Number(sum);
     });
     return from_number<T>(total);
   });
@@ -105,81 +106,49 @@ void extreme(cublasHandle_t handle, Count n, const T* x, Count incx, auto* resul
   reduce(handle, n, x, incx, result, [=](const auto& vector) { return routine(n, vector.start, incx) + 1; });
 }
 
-template <class T>
-void rot(cublasHandle_t handle, Count n, T* x, Count incx, T* y, Count incy, const T* c, const T* s) {
+template <class T, class Sine>
+void rot(cublasHandle_t handle, Count n, T* x, Count incx, T* y, Count incy, const RealOf<T>* c, const Sine* s) {
   if (n <= 0) return;
   run(handle, [=, cosine = Scalar(handle, c), sine = Scalar(handle, s)] {
-    REAL_BLAS(rot)(n, reach_vector(x, n, incx), incx, reach_vector(y, n, incy), incy, cosine.get(),
-                   sine.get());
+    const Vector first(x, n, incx);
+    const Vector second(y, n, incy);
+    const RealOf<T> own = cosine.get();
+    const Sine other = sine.get();
+    for (int i = 0; i < n; ++i) {
+      const T old = std::exchange(first[i], (own * first[i]) + (other * second[i]));
+      second[i] = (own * second[i]) - (conjugate(other) * old);
+    }
+  });
+}
+
+// For routines on a few numbers. `action` gets a function that finds them, on the host or on the device.
+void on_scalars(cublasHandle_t handle, auto action) {
+  if (has_host_scalars(handle)) return action([](auto* address, int /*count*/) { return &out(address); });
+  run(handle, [=] { action([](auto* address, int count) { return reach(address, count); }); });
+}
+
+template <class T>
+void rotg(cublasHandle_t handle, T* a, T* b, RealOf<T>* c, T* s) {
+  on_scalars(handle, [=](auto find) { BLAS(rotg)(find(a, 1), find(b, 1), find(c, 1), find(s, 1)); });
+}
+
+constexpr int kRotationWords = 5;
+
+template <class T>
+void rotmg(cublasHandle_t handle, T* d1, T* d2, T* x, const T* y, T* rotation) {
+  on_scalars(handle, [=](auto find) {
+    REAL_BLAS(rotmg)(find(d1, 1), find(d2, 1), find(x, 1), *find(y, 1), find(rotation, kRotationWords));
   });
 }
 
 template <class T>
-void gemv(cublasHandle_t handle, cublasOperation_t operation, Count m, Count n, const T* alpha,
-          const T* first, Count lda, const T* x, Count incx, const T* beta, T* y, Count incy) {
-  require(incx != 0 && incy != 0);
-  const std::pair<int, int> lengths = stored_size(operation, m, n);
-  run(handle, [=, how = to_blas(operation), matrix = Matrix(first, {m, n}, lda), a = Scalar(handle, alpha),
-               b = Scalar(handle, beta)] {
-    if (m == 0 || n == 0) return;
-    const auto [results, terms] = lengths;
-    const Vector out(y, results, incy);
-    const T* values = matrix.get_for(a.get());
-    const Vector in(x, values ? terms : 0, incx);
-    if (in.size <= kTermsInBlock)
-      return BLAS(gemv)(CblasColMajor, how, m, n, pass(a.get()), values, lda, in.start, incx, pass(b.get()),
-                        out.start, incy);
-    const auto block = [&](int64_t from, int count, T* sums) {
-      const auto [rows, columns] = stored_size(operation, out.size, count);
-      BLAS(gemv)(CblasColMajor, how, rows, columns, pass(from_number<T>(1)),
-                 values + (how == CblasNoTrans ? from * lda : from), lda, in.part(from, count), incx,
-                 pass(T{}), sums, 1);
-    };
-    sum_in_blocks<T>(terms, results, to_number(a.get()), to_number(b.get()), block,
-                     [&](int64_t i) -> T& { return *out.part(i, 1); });
-  });
-}
-
-template <bool kConjugates, class T>
-void ger(cublasHandle_t handle, Count m, Count n, const T* alpha, const T* x, Count incx, const T* y,
-         Count incy, T* first, Count lda) {
-  require(incx != 0 && incy != 0);
-  run(handle, [=, matrix = Matrix(first, {m, n}, lda), a = Scalar(handle, alpha)] {
-    by_type<T>(cblas_sger, cblas_dger, kConjugates ? cblas_cgerc : cblas_cgeru,
-               kConjugates ? cblas_zgerc : cblas_zgeru)(CblasColMajor, m, n, pass(a.get()),
-                                                        reach_vector(x, m, incx), incx,
-                                                        reach_vector(y, n, incy), incy, matrix.get(), lda);
-  });
-}
-
-template <class T>
-void symv(cublasHandle_t handle, cublasFillMode_t fill, Count n, const T* alpha, const T* first, Count lda,
-          const T* x, Count incx, const T* beta, T* y, Count incy) {
-  require(incx != 0 && incy != 0);
-  run(handle, [=, half = to_blas(fill), matrix = Matrix(first, {n, n}, lda), a = Scalar(handle, alpha),
-               b = Scalar(handle, beta)] {
-    REAL_BLAS(symv)(CblasColMajor, half, n, a.get(), matrix.get_for(a.get()), lda, reach_vector(x, n, incx),
-                    incx, b.get(), reach_vector(y, n, incy), incy);
-  });
-}
-
-template <class T>
-void syr(cublasHandle_t handle, cublasFillMode_t fill, Count n, const T* alpha, const T* x, Count incx,
-         T* first, Count lda) {
-  require(incx != 0);
-  run(handle, [=, half = to_blas(fill), matrix = Matrix(first, {n, n}, lda), a = Scalar(handle, alpha)] {
-    REAL_BLAS(syr)(CblasColMajor, half, n, a.get(), reach_vector(x, n, incx), incx, matrix.get(), lda);
-  });
-}
-
-template <bool kSolves, class T>
-void triangular_vector(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t operation,
-                       cublasDiagType_t diagonal, Count n, const T* first, Count lda, T* x, Count incx) {
-  require(incx != 0);
-  run(handle, [=, half = to_blas(fill), how = to_blas(operation), unit = to_blas(diagonal),
-               matrix = Matrix(first, {n, n}, lda)] {
-    (kSolves ? BLAS(trsv) : BLAS(trmv))(CblasColMajor, half, how, unit, n, matrix.get(), lda,
-                                        reach_vector(x, n, incx), incx);
+void rotm(cublasHandle_t handle, Count n, T* x, Count incx, T* y, Count incy, const T* rotation) {
+  if (n <= 0) return;
+  std::vector<T> on_host;
+  if (has_host_scalars(handle)) on_host.assign(&out(rotation), rotation + kRotationWords);
+  run(handle, [=] {
+    REAL_BLAS(rotm)(n, reach_vector(x, n, incx), incx, reach_vector(y, n, incy), incy,
+                    on_host.empty() ? reach(rotation, kRotationWords) : on_host.data());
   });
 }
 

@@ -1,4 +1,4 @@
-// cuRAND's host API. curand.routines says which function here is behind which of theirs.
+// cuRAND's host API. The manifest says which function here is behind which of theirs.
 #pragma once
 
 #include <curand.h>
@@ -7,8 +7,9 @@
 
 namespace softwarp::libs::curand {
 
-constexpr curandStatus_t kOutOfMemory = CURAND_STATUS_ALLOCATION_FAILED;
-curandStatus_t refuse(const char* name);
+// It has no status for what it lacks.
+constexpr Statuses kStatuses = {CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_TYPE_ERROR, CURAND_STATUS_NOT_INITIALIZED,
+                                CURAND_STATUS_LAUNCH_FAILURE, CURAND_STATUS_ALLOCATION_FAILED};
 
 void make_generator(curandGenerator_t* generator, curandRngType_t type, bool is_on_host);
 template <bool kOnHost>

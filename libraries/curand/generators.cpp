@@ -22,8 +22,7 @@ namespace {
 
 constexpr unsigned kNvidiasDimensions = 20'000;
 
-// cuRAND has no status for what it lacks.
-[[noreturn]] void lack(std::string what) { throw Failure{CURAND_STATUS_TYPE_ERROR, std::move(what)}; }
+
 
 curandGenerator_st& generator_of(curandGenerator_t handle) {
   require(handle != nullptr, CURAND_STATUS_NOT_INITIALIZED);
@@ -60,10 +59,7 @@ void generate(curandGenerator_t handle, T* results, size_t count, Fill fill, boo
   require(count % handle->settings.dimensions == 0, CURAND_STATUS_LENGTH_NOT_MULTIPLE);
   advance(*handle, count, are_normal);
   if (handle->is_on_host) return fill(*handle->sequence, std::span(results, count));
-  require(
-      enqueue(handle->stream,
-              [=, sequence = handle->sequence] { fill(*sequence, std::span(reach(results, count), count)); }),
-      CURAND_STATUS_LAUNCH_FAILURE);
+  enqueue(handle->stream, [=, sequence = handle->sequence] { fill(*sequence, std::span(reach(results, count), count)); });
 }
 
 template <class T>
@@ -91,7 +87,7 @@ void give_directions(Vector** vectors, curandDirectionVectorSet_t set) {
     constexpr size_t kFilled = round_up(kMostDimensions * sizeof(Vector), 4096);
     void* pages =
         mmap(nullptr, kNvidiasDimensions * sizeof(Vector), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(pages != MAP_FAILED && mprotect(pages, kFilled, PROT_READ | PROT_WRITE) == 0, kOutOfMemory);
+    require(pages != MAP_FAILED && mprotect(pages, kFilled, PROT_READ | PROT_WRITE) == 0, kStatuses.out_of_memory);
     Vector* all = static_cast<Vector*>(pages) + (kFilled / sizeof(Vector)) - kMostDimensions;
     for (unsigned dimension = 0; dimension < kMostDimensions; ++dimension) {
       for (size_t bit = 0; bit < std::extent_v<Vector>; ++bit)
@@ -105,12 +101,7 @@ void give_directions(Vector** vectors, curandDirectionVectorSet_t set) {
 
 }  // namespace
 
-curandStatus_t refuse(const char* name) {
-  return guarded<curandStatus_t, kOutOfMemory>(name, [&] {
-    softwarp_library_lacks(text("{} is not supported", name).c_str());
-    throw Failure{CURAND_STATUS_TYPE_ERROR};
-  });
-}
+
 
 void make_generator(curandGenerator_t* generator, curandRngType_t type, bool is_on_host) {
   require(generator != nullptr, CURAND_STATUS_NOT_INITIALIZED);

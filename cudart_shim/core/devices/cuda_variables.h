@@ -21,5 +21,6 @@ struct CudaVariables {
 
 // Its 16 bytes. The first ones differ, so that it can be abbreviated like a card's.
 std::string uuid_of_gpu(int number);
+inline int pci_bus_of_gpu(int number) { return number + 1; }
 
 }  // namespace softwarp::core

@@ -42,7 +42,7 @@ struct Branch {
 };
 
 using Action = std::variant<Nothing, KernelCall, Copy, Fill, HostCall, RunChild, RecordEvent, AwaitEvent,
-                            AllocateMemory, FreeMemory, Branch>;
+                            AllocateMemory, FreeMemory, Branch, LibraryCall>;
 
 template <class... Kinds>
 bool is_one_of(const Action& action) {

@@ -18,6 +18,7 @@ Label label_of(const RunChild& /*child*/) { return {"child graph"}; }
 Label label_of(const HostCall& call) {
   return {"host function", text("data {}", static_cast<const void*>(call.data))};
 }
+Label label_of(const LibraryCall& call) { return {call.name}; }
 Label label_of(const RecordEvent& use) { return {"record event", text("{:#x}", use.handle)}; }
 Label label_of(const AwaitEvent& use) { return {"wait for event", text("{:#x}", use.handle)}; }
 Label label_of(const FreeMemory& free) { return {"free", text("{:#x}", free.buffer->address())}; }

@@ -209,14 +209,14 @@ void GraphExec::set_child(uint64_t node, const Graph& child) {
 void GraphExec::set_enabled(uint64_t node, bool is_enabled) {
   const std::scoped_lock lock(mutex_);
   FrozenGraph::Step& step = step_to_change(node);
-  require(is_one_of<KernelCall, Copy, Fill>(step.action));
+  require(is_one_of<KernelCall, LibraryCall, Copy, Fill>(step.action));
   step.is_enabled = is_enabled;
 }
 
 bool GraphExec::is_enabled(uint64_t node) {
   const std::scoped_lock lock(mutex_);
   const FrozenGraph::Step& step = step_for(node);
-  require(is_one_of<KernelCall, Copy, Fill>(step.action));
+  require(is_one_of<KernelCall, LibraryCall, Copy, Fill>(step.action));
   return step.is_enabled;
 }
 

@@ -64,6 +64,13 @@ Platform& process_platform() {
   }
 }
 
+device::Profile process_profile() {
+  if (const Platform* platform = running_platform) return platform->profile();
+  const char* name = std::getenv("SOFTWARP_DEVICE");
+  return device::choose_profile(name ? name : "", device::overrides_in_environment(),
+                                std::bind_front(&Registry::can_run_on, &process_registry()));
+}
+
 Platform* started_platform() { return running_platform; }
 
 }  // namespace softwarp::core

@@ -14,4 +14,7 @@ Registry& process_registry();
 Platform& process_platform();
 Platform* started_platform();
 
+// The device that the platform has, or would have if it started now. Throws InputError.
+device::Profile process_profile();
+
 }  // namespace softwarp::core

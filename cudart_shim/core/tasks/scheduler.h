@@ -41,11 +41,9 @@ class Task {
   double end_ns() const { return end_ns_; }
 
  protected:
-  // `may_wait` says that it may wait for something that is submitted later.
-  void join(Sequence& sequence, bool may_wait) {
-    sequence_ = &sequence;
-    may_wait_ = may_wait;
-  }
+    void join(Sequence& sequence) { sequence_ = &sequence; }
+  // Says whether it may wait for something that is submitted later.
+  void set_may_wait(bool may_wait) { may_wait_ = may_wait; }
   // Once it runs: when its predecessors and the host were ready for it.
   double ready_ns() const { return end_ns_; }
   void end_at(double nanoseconds) { end_ns_ = nanoseconds; }

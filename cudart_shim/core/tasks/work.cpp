@@ -36,8 +36,9 @@ class KernelTask final : public Task {
     static std::atomic<uint64_t> launches = 0;
     launch_.id = ++launches;
     device.services().note_launch(*launch_.program);
-    if (device.settings().is_timed())
-      join(device.simulated_time().sequence(), timing::may_wait(launch_.kernel()));
+    if (!device.settings().is_timed()) return;
+    join(device.simulated_time().sequence());
+    set_may_wait(timing::may_wait(launch_.kernel()));
   }
 
  private:
@@ -152,7 +153,7 @@ class TransferTask final : public Task {
  public:
   TransferTask(Device& device, Transfer transfer, uint64_t stream)
       : Task(Runner::Workers), device_(device), transfer_(std::move(transfer)), stream_(stream) {
-    if (device.settings().is_timed()) join(device.simulated_time().sequence(), false);
+    if (device.settings().is_timed()) join(device.simulated_time().sequence());
   }
 
  private:
@@ -175,12 +176,37 @@ class TransferTask final : public Task {
   uint64_t stream_;
 };
 
+class LibraryTask final : public Task {
+ public:
+  LibraryTask(Device& device, LibraryCall call) : Task(Runner::Workers), device_(device), call_(std::move(call)) {
+    set_may_wait(call_.may_wait);
+  }
+
+ private:
+  Progress run_slice() override {
+    return device_.failure() != Status::Ok || call_.step(device_) ? Progress::Drained : Progress::Stalled;
+  }
+
+  void finish() override {
+    if (device_.settings().profile && device_.failure() == Status::Ok)
+      device_.tools().profile_log().add_library_call(call_.name);
+    call_.step = nullptr;
+  }
+
+  Device& device_;
+  LibraryCall call_;
+};
+
+TaskPtr task_for(Device& device, LibraryCall call, uint64_t /*stream*/) {
+  return std::make_shared<LibraryTask>(device, std::move(call));
+}
+
 TaskPtr task_for(Device& device, KernelCall call, uint64_t stream) {
   return std::make_shared<KernelTask>(device, std::move(call), stream);
 }
 
-TaskPtr task_for(Device& device, HostCall&& call, uint64_t /*stream*/) {
-  return make_task(Task::Runner::HostThread, [&device, call = std::move(call)] {
+TaskPtr task_for(Device& device, HostCall call, uint64_t /*stream*/) {
+  return make_task(Task::Runner::HostThread, [&device, call] {
     device.services().flush_output();
     if (device.failure() == Status::Ok) call.function(call.data);
   });

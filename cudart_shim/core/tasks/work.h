@@ -28,10 +28,17 @@ struct KernelCall {
 struct HostCall {
   void (*function)(void*) = nullptr;
   void* data = nullptr;
-  std::shared_ptr<void> storage = {};  // keeps `data` alive, where that is up to us
 };
 
-using Work = std::variant<KernelCall, Copy, Fill, HostCall>;
+// What a library such as cuBLAS does in a stream. On a card it would be kernels.
+struct LibraryCall {
+  const char* name = "";
+  // Called until it gives true. Each task has its own copy.
+  std::function<bool(Device&)> step;
+  bool may_wait = false;  // for work that is submitted later
+};
+
+using Work = std::variant<KernelCall, Copy, Fill, HostCall, LibraryCall>;
 
 // Once the device has failed, it does nothing. `stream` is an id, or 0 for a graph's node.
 TaskPtr make_task(Device& device, Work work, uint64_t stream = 0);

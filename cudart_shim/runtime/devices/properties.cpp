@@ -41,7 +41,7 @@ cudaDeviceProp properties_of(int ordinal) {
   profile.product.copy(p.name, sizeof p.name - 1);
   const int gpu = platform().settings().cuda.visible_gpus[ordinal];
   core::uuid_of_gpu(gpu).copy(p.uuid.bytes, sizeof p.uuid.bytes);
-  p.pciBusID = gpu + 1;
+  p.pciBusID = core::pci_bus_of_gpu(gpu);
   p.major = profile.architecture / 10;
   p.minor = profile.architecture % 10;
   p.multiProcessorCount = narrow(profile.sms);

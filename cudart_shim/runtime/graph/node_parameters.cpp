@@ -43,7 +43,7 @@ cudaGraphNodeType type_of(const core::Action& action) {
       cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,     cudaGraphNodeTypeMemcpy,
       cudaGraphNodeTypeMemset,      cudaGraphNodeTypeHost,       cudaGraphNodeTypeGraph,
       cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,  cudaGraphNodeTypeMemAlloc,
-      cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeConditional};
+      cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeConditional, cudaGraphNodeTypeKernel};
   static_assert(kTypes.size() == std::variant_size_v<core::Action>);
   return kTypes[action.index()];
 }
@@ -123,6 +123,8 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* pType)
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* pNodeParams) {
   return api([&] {
     core::Node& own = *node_of(node);
+    // As for a library's kernel on a card, which the program's runtime does not know.
+    require(!core::is_one_of<core::LibraryCall>(own.action), Status::InvalidFunction);
     auto& call = action_of<core::KernelCall>(own);
     engine::Launch& launch = call.launch;
     own.list.clear();

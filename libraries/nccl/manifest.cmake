@@ -1,0 +1,43 @@
+softwarp_cuda_library(nccl
+  TITLE NCCL
+  FILES nccl
+  HEADERS nccl.h
+  VERSIONS 2
+  STATIC_MARKERS ncclCommInitRank
+  VERSION_QUERIES ncclGetVersion
+  USES rt
+  ROUTINES [=[
+    ncclGetVersion get_version
+    ncclGetUniqueId make_id
+    ncclCommInitRank(Config)? join
+    ncclCommInitRankScalable join_by_first_id
+    ncclCommInitAll join_all
+    ncclCommSplit split
+    ncclCommFinalize finalize
+    ncclCommDestroy destroy
+    ncclCommAbort abort
+    ncclCommGetAsyncError get_error
+    ncclCommCount get_option<&ncclComm::ranks>
+    ncclCommUserRank get_option<&ncclComm::rank>
+    ncclCommCuDevice get_option<&ncclComm::ordinal>
+    ncclCommRegister register_buffer
+    ncclCommDeregister deregister_buffer
+    ncclMemAlloc allocate
+    ncclMemFree release
+    ncclRedOpCreatePreMulSum create_scaled_sum
+    ncclRedOpDestroy destroy_scaled_sum
+    ncclGroupStart start_group
+    ncclGroupEnd end_group
+
+    ncclAllReduce all_reduce
+    ncclReduce reduce
+    ncclReduceScatter reduce_scatter
+    ncclBroadcast broadcast
+    ncclBcast broadcast_in_place
+    ncclAllGather all_gather
+    ncclGather gather
+    ncclScatter scatter
+    ncclAlltoAll all_to_all
+    ncclSend send
+    ncclRecv receive
+  ]=])
