@@ -1,2 +1,7 @@
-configure_file(softwarp_triton.py ${SOFTWARP_LIB_DIR}/python/softwarp_triton.py COPYONLY)
-install(FILES softwarp_triton.py DESTINATION lib/softwarp/python)
+# The tool puts this folder on PYTHONPATH.
+file(GLOB_RECURSE modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.py)
+foreach(module IN LISTS modules)
+  configure_file(${module} ${SOFTWARP_LIB_DIR}/python/${module} COPYONLY)
+  cmake_path(GET module PARENT_PATH folder)
+  install(FILES ${module} DESTINATION lib/softwarp/python/${folder})
+endforeach()

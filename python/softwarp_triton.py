@@ -1,4 +1,4 @@
-"""Triton without PyTorch: NumPy arrays on the device, and Python's lines in softwarp's reports."""
+"""Triton without PyTorch: NumPy arrays on the device."""
 
 import ctypes
 import weakref
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from triton.compiler.compiler import CompiledKernel
 
 _cuda = ctypes.CDLL("libcuda.so.1")
 
@@ -56,16 +55,3 @@ def to_device(values: npt.ArrayLike) -> DeviceArray:
     array = DeviceArray(source.shape, source.dtype)
     _call("cuMemcpyHtoD_v2", array._address, ctypes.c_void_p(source.ctypes.data), array._bytes)
     return array
-
-
-_load_cubin = CompiledKernel._init_handles
-
-
-def _load_ptx(kernel: CompiledKernel) -> None:
-    # The copy of the PTX that a cubin holds has no source lines.
-    if kernel.module is None:
-        kernel.kernel = kernel.asm["ptx"].encode()
-    _load_cubin(kernel)
-
-
-CompiledKernel._init_handles = _load_ptx

@@ -21,7 +21,7 @@ struct CudaLibrary {
   // The functions that tell its version, with spaces between. A redirected copy keeps its own, since
   // programs refuse one that is older than their build.
   const char* version_queries;
-  const char* table;               // the name of its EntryPoints there
+  const char* table;  // the name of its EntryPoints there
 
   // Null if the stand-in is not in `folder`.
   const EntryPoint* load_entry_points(const std::filesystem::path& folder) const {

@@ -56,6 +56,12 @@ void softwarp_library_share(uint64_t count, void (*run)(void* data, uint64_t ind
 // For work that is running and cannot go on. The device fails.
 void softwarp_library_fault(const char* why);
 
+// For work that the calling thread does itself. It waits for the stream, and then counts as running.
+int softwarp_library_run_on_host(const char* name, void* stream);
+// Whether the process has loaded a file of that name with kernels, none of which has PTX. It does not start
+// CUDA.
+bool softwarp_library_lacks_ptx(const char* file_name);
+
 // A negative ordinal means the current device.
 int softwarp_library_device(int ordinal, softwarp::LibraryDevice* device);
 // Between these two, that device is the current one.

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "cudart_shim/core/process/error_log.h"
 #include "cudart_shim/core/process/process.h"
 #include "support/text.h"
 
@@ -62,6 +63,21 @@ CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
             ? ""
             : text("{} needs the private functions of NVIDIA's driver, so it cannot run on softwarp", file));
   });
+}
+
+CUresult cuLogsRegisterCallback(CUlogsCallback callbackFunc, void* userData,
+                                CUlogsCallbackHandle* callback_out) {
+  return api([&] {
+    require(callbackFunc != nullptr);
+    const uint64_t handle = core::add_error_listener([=](std::string message) {
+      callbackFunc(userData, CU_LOG_LEVEL_ERROR, message.data(), message.size());
+    });
+    if (callback_out) *callback_out = handle_for<CUlogsCallbackHandle>(handle);
+  });
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle callback) {
+  return api([&] { require(core::remove_error_listener(number_of(callback))); });
 }
 
 CUresult cuInit(unsigned Flags) {

@@ -70,6 +70,21 @@ bool softwarp_library_is_capturing(void* stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
+int softwarp_library_run_on_host(const char* name, void* stream) {
+  return api([&] {
+    const std::shared_ptr<core::Stream> queue = runtime::stream_of(static_cast<cudaStream_t>(stream));
+    queue->synchronize();
+    running_work = {name, &queue->device()};
+    if (platform().settings().profile) platform().tools().profile_log().add_library_call(name);
+  });
+}
+
+bool softwarp_library_lacks_ptx(const char* file_name) {
+  bool lacks = false;
+  api([&] { lacks = core::process_registry().lacks_ptx(file_name); });
+  return lacks;
+}
+
 void softwarp_library_share(uint64_t count, void (*run)(void* data, uint64_t index), void* data) {
   const RunningWork work = running_work;
   core::share_loop(work.device->scheduler(), work.device->settings().threads, count, [=](uint64_t index) {
@@ -94,10 +109,10 @@ int softwarp_library_reach(const LibraryOperand* operand, void** host) {
       const std::optional<std::string> protection =
           memory::explain_protection(platform().memory(), address, running_work.device->ordinal());
       const core::BadCopy why(
-          address, text("{} {} {} bytes at {}, which {}", running_work.name,
-                        operand->is_written ? "writes" : "reads",
-                        ((operand->height - 1) * operand->pitch) + operand->width, operand->address,
-                        protection.value_or("do not lie in one allocation of device memory")));
+          address,
+          text("{} {} {} bytes at {}, which {}", running_work.name, operand->is_written ? "writes" : "reads",
+               ((operand->height - 1) * operand->pitch) + operand->width, operand->address,
+               protection.value_or("do not lie in one allocation of device memory")));
       if (running_work.device->fail(Status::IllegalAddress) && !core::report_to_checker(why))
         tell_user(why.what());
       throw core::Error(Status::IllegalAddress);

@@ -119,7 +119,6 @@ Replacement from_table(const CudaLibrary& library) {
 
 }  // namespace
 
-
 void redirect_exports(const binary::ElfFile& file, uint64_t base, const Replacement& replacement) {
   std::vector<LinkedFile> files;
   dl_iterate_phdr(

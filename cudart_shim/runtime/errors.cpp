@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "cudart_shim/core/process/error_log.h"
 #include "cudart_shim/core/process/misuse.h"
 #include "cudart_shim/runtime/api.h"
 #include "support/host/memory.h"
@@ -136,6 +137,7 @@ cudaError_t record_exception() noexcept {
     last_error = error.code();
   } catch (const core::Error& error) {
     if (!core::report_to_checker(error) && *error.what() != '\0') core::tell_user_once(error.what());
+    if (*error.what() != '\0') core::tell_error_listeners(error.what());
     last_error = to_cuda(error.status());
   } catch (const HostMemoryError& error) {
     core::tell_user_once(text("the host ran out of memory: {}", error.what()));

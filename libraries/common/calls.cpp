@@ -29,8 +29,9 @@ bool take_step(void* data, void** state) {
 }
 
 void submit(void* stream, Step step, bool gives_host_result, bool needs_peers) {
-  const LibraryWork work{running_function,          take_step,         [](void* data) { delete static_cast<Step*>(data); },
-                         new Step(std::move(step)), gives_host_result, needs_peers};
+  const LibraryWork work{
+      running_function,          take_step,         [](void* data) { delete static_cast<Step*>(data); },
+      new Step(std::move(step)), gives_host_result, needs_peers};
   require(softwarp_library_enqueue(stream, &work) == 0, kNotExecuted);
 }
 
@@ -46,7 +47,8 @@ int status_of_exception(const Statuses& statuses) noexcept try { throw; } catch 
   if (!failure.lacking.empty())
     softwarp_library_lacks(text("{} does not support {}", running_function, failure.lacking).c_str());
   if (!failure.broken_rule.empty())
-    softwarp_library_refuses(text("{} fails, as on a card: {}", running_function, failure.broken_rule).c_str());
+    softwarp_library_refuses(
+        text("{} fails, as on a card: {}", running_function, failure.broken_rule).c_str());
   switch (failure.status) {
     case kInvalid: return statuses.invalid;
     case kUnsupported: return statuses.unsupported;

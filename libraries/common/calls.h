@@ -100,8 +100,8 @@ void enqueue_and_wait(void* stream, std::function<void()> action);
 // For work that waits for other streams or processes. A copy of `step` is called until it gives true.
 void enqueue_steps(void* stream, std::function<bool()> step);
 
-// For work that is running. Column by column, or for a vector, element by element. What is not const counts as
-// written.
+// For work that is running. Column by column, or for a vector, element by element. What is not const counts
+// as written.
 template <class T>
 T* reach(T* address, uint64_t rows, uint64_t columns = 1, uint64_t pitch = 0) {
   const LibraryOperand operand{static_cast<const void*>(address), rows * sizeof(T), columns,

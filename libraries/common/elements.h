@@ -102,7 +102,8 @@ class View {
   // Must follow any change.
   void store() {
     if (is_in_place()) return;
-    for_each_column([&](std::span<const Value> own, std::byte* theirs) { narrow(own, theirs, elements_.type, 1); });
+    for_each_column(
+        [&](std::span<const Value> own, std::byte* theirs) { narrow(own, theirs, elements_.type, 1); });
   }
 
  private:

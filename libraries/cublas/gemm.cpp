@@ -44,13 +44,15 @@ class Multiplication {
 
   template <class T>
   void in_place() const {
-    multiply_into(View<T>(matrix(p_.d, p_.m, p_.n)).data(), p_.d.ld, from_number<T>(alpha_), from_number<T>(beta_));
+    multiply_into(View<T>(matrix(p_.d, p_.m, p_.n)).data(), p_.d.ld, from_number<T>(alpha_),
+                  from_number<T>(beta_));
   }
 
   // Of a matrix with the result's shape: where a column starts, in bytes, and the elements between its rows.
   static std::pair<size_t, int64_t> column_of(const Product::Operand& operand, int64_t column) {
     const bool is_by_columns = operand.operation == CUBLAS_OP_N;
-    return {(is_by_columns ? column * operand.ld : column) * size_of(operand.type), is_by_columns ? 1 : operand.ld};
+    return {(is_by_columns ? column * operand.ld : column) * size_of(operand.type),
+            is_by_columns ? 1 : operand.ld};
   }
 
   template <class T>
@@ -126,7 +128,8 @@ void multiply(const Product& product, cudaStream_t stream) {
   check(p);
   if (p.m == 0 || p.n == 0) return;
   const bool is_on_host = p.pointer_mode == CUBLAS_POINTER_MODE_HOST;
-  enqueue(stream, [p, alpha = Factor(p.alpha, p.scalar_type, is_on_host), beta = Factor(p.beta, p.scalar_type, is_on_host)] {
+  enqueue(stream, [p, alpha = Factor(p.alpha, p.scalar_type, is_on_host),
+                   beta = Factor(p.beta, p.scalar_type, is_on_host)] {
     parallel_for(p.batch, [&](int64_t index) { Multiplication(p, index, alpha.get(), beta.get()).run(); });
   });
 }

@@ -126,17 +126,18 @@ void grouped_gemm(cublasHandle_t handle, const cublasOperation_t* first, const c
     return Elements{all, scalar_type_of(compute, c_type), 1}.moved_by(group).address;
   };
   for (int64_t group = 0, done = 0; group < groups; done += sizes[group++]) {
-    mixed_gemm(handle, first[group], second[group], m[group], n[group], k[group], factor(alpha, group), a + done,
-               a_type, lda[group], b + done, b_type, ldb[group], factor(beta, group), c + done, c_type,
-               ldc[group], sizes[group], compute, CUBLAS_GEMM_DEFAULT);
+    mixed_gemm(handle, first[group], second[group], m[group], n[group], k[group], factor(alpha, group),
+               a + done, a_type, lda[group], b + done, b_type, ldb[group], factor(beta, group), c + done,
+               c_type, ldc[group], sizes[group], compute, CUBLAS_GEMM_DEFAULT);
   }
 }
 
 template <class T>
-void typed_grouped_gemm(cublasHandle_t handle, const cublasOperation_t* first, const cublasOperation_t* second,
-                        const auto* m, const auto* n, const auto* k, const T* alpha, const T* const* a,
-                        const auto* lda, const T* const* b, const auto* ldb, const T* beta, T* const* c,
-                        const auto* ldc, Count groups, const auto* sizes) {
+void typed_grouped_gemm(cublasHandle_t handle, const cublasOperation_t* first,
+                        const cublasOperation_t* second, const auto* m, const auto* n, const auto* k,
+                        const T* alpha, const T* const* a, const auto* lda, const T* const* b,
+                        const auto* ldb, const T* beta, T* const* c, const auto* ldc, Count groups,
+                        const auto* sizes) {
   constexpr cudaDataType kType = type_of<T>();
   grouped_gemm(handle, first, second, m, n, k, alpha, reinterpret_cast<const void* const*>(a), kType, lda,
                reinterpret_cast<const void* const*>(b), kType, ldb, beta, reinterpret_cast<void* const*>(c),

@@ -1,6 +1,5 @@
 #include "libraries/cublas/handle.h"
 
-
 namespace softwarp::libs::cublas {
 
 void destroy(cublasHandle_t handle) {
@@ -23,8 +22,6 @@ void get_version(cublasHandle_t /*handle*/, int* version) {
   require(version != nullptr);
   *version = CUBLAS_VERSION;
 }
-
-
 
 void transfer_matrix(Count rows, Count columns, Count size, const void* from, Count from_ld, void* to,
                      Count to_ld, std::optional<cudaStream_t> stream) {

@@ -19,8 +19,9 @@ struct cublasContext {
 
 namespace softwarp::libs::cublas {
 
-constexpr Statuses kStatuses = {CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_NOT_INITIALIZED,
-                                CUBLAS_STATUS_EXECUTION_FAILED, CUBLAS_STATUS_ALLOC_FAILED};
+constexpr Statuses kStatuses = {CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_NOT_SUPPORTED,
+                                CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_EXECUTION_FAILED,
+                                CUBLAS_STATUS_ALLOC_FAILED};
 
 inline void run(cublasHandle_t handle, std::function<void()> action) {
   enqueue(context_of(handle).stream, std::move(action));
@@ -82,8 +83,6 @@ void set(cublasHandle_t handle, auto value) {
   require(is_valid(value));
   context.*kMember = value;
 }
-
-
 
 void transfer_matrix(Count rows, Count columns, Count size, const void* from, Count from_ld, void* to,
                      Count to_ld, std::optional<cudaStream_t> stream = {});

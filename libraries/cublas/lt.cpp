@@ -71,7 +71,8 @@ Product::Operand operand_of(const Layout& layout, cublasOperation_t operation, i
 void add_scale(Product::Operand& operand, const float* scale, cublasLtMatmulMatrixScale_t scaling) {
   operand.scale = scale;
   operand.has_scale_for_each = scaling == CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
-  if (scaling != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F && !operand.has_scale_for_each) lack("scales for blocks");
+  if (scaling != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F && !operand.has_scale_for_each)
+    lack("scales for blocks");
 }
 
 void add_epilogue(const Matmul& matmul, Product& product) {

@@ -33,7 +33,6 @@ void create_descriptor(Opaque** descriptor, auto... arguments) {
   *descriptor = storage.release();
 }
 
-
 void set_attribute(auto* descriptor, auto attribute, const void* value, size_t size) {
   const std::span<std::byte> bytes = attribute_of(descriptor, attribute);
   require(value && size == bytes.size());

@@ -19,34 +19,37 @@ void rank_k(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t oper
   run(handle, [=, half = to_blas(fill), how = transposition<kHermitian, T>(operation),
                in = Matrix(first, stored_size(operation, n, k), lda), out = Matrix(result, {n, n}, ldc),
                a = Scalar(handle, alpha), b = Scalar(handle, beta)] {
-    std::get<kHermitian>(std::pair(BLAS(syrk), COMPLEX_BLAS(herk)))(CblasColMajor, half, how, n, k, pass(a.get()),
-                                                                    in.get_for(a.get()), lda, pass(b.get()), out.get(), ldc);
+    std::get<kHermitian>(std::pair(BLAS(syrk), COMPLEX_BLAS(herk)))(CblasColMajor, half, how, n, k,
+                                                                    pass(a.get()), in.get_for(a.get()), lda,
+                                                                    pass(b.get()), out.get(), ldc);
   });
 }
 
 // Adds A times B's transpose to one triangle, and if `kBothWays`, that product's transpose too.
 template <bool kHermitian, bool kBothWays, class T, class Beta>
 void rank_2k(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t operation, Count n, Count k,
-             const T* alpha, const T* first, Count lda, const T* second, Count ldb, const Beta* beta, T* result,
-             Count ldc) {
+             const T* alpha, const T* first, Count lda, const T* second, Count ldb, const Beta* beta,
+             T* result, Count ldc) {
   run(handle, [=, half = to_blas(fill), how = transposition<kHermitian, T>(operation),
                left = Matrix(first, stored_size(operation, n, k), lda),
                right = Matrix(second, stored_size(operation, n, k), ldb), out = Matrix(result, {n, n}, ldc),
                a = Scalar(handle, alpha), b = Scalar(handle, beta)] {
     if constexpr (kBothWays) {
       std::get<kHermitian>(std::pair(BLAS(syr2k), COMPLEX_BLAS(her2k)))(
-          CblasColMajor, half, how, n, k, pass(a.get()), left.get_for(a.get()), lda, right.get_for(a.get()), ldb,
-          pass(b.get()), out.get(), ldc);
+          CblasColMajor, half, how, n, k, pass(a.get()), left.get_for(a.get()), lda, right.get_for(a.get()),
+          ldb, pass(b.get()), out.get(), ldc);
     } else {
       const CBLAS_TRANSPOSE turned = kHermitian ? CblasConjTrans : CblasTrans;
       std::vector<T> product(static_cast<size_t>(n) * n);
       if (a.get() != T{})
         multiply_matrices<T>({n, n, k}, a.get(), {left.get(), lda, how},
-                             {right.get(), ldb, how == CblasNoTrans ? turned : CblasNoTrans}, 0, product.data(), n);
+                             {right.get(), ldb, how == CblasNoTrans ? turned : CblasNoTrans}, 0,
+                             product.data(), n);
       T* sums = out.get();
       const Beta old = b.get();
       for (int64_t column = 0; column < n; ++column) {
-        for (int64_t row = half == CblasLower ? column : 0; row < (half == CblasLower ? n.value : column + 1); ++row) {
+        for (int64_t row = half == CblasLower ? column : 0; row < (half == CblasLower ? n.value : column + 1);
+             ++row) {
           T& sum = sums[(column * ldc) + row];
           sum = product[(column * n) + row] + (old == Beta{} ? T{} : old * sum);
           if (kHermitian && row == column) sum = std::real(sum);
@@ -111,16 +114,17 @@ void trsm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, c
 // Unlike BLAS's, it may write to a third matrix.
 template <class T>
 void trmm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t operation,
-          cublasDiagType_t diagonal, Count m, Count n, const T* alpha, const T* first, Count lda, const T* second,
-          Count ldb, T* result, Count ldc) {
+          cublasDiagType_t diagonal, Count m, Count n, const T* alpha, const T* first, Count lda,
+          const T* second, Count ldb, T* result, Count ldc) {
   const int order = side == CUBLAS_SIDE_LEFT ? m : n;
-  run(handle, [=, where = to_blas(side), half = to_blas(fill), how = to_blas(operation),
-               unit = to_blas(diagonal), square = Matrix(first, {order, order}, lda),
-               in = Matrix(second, {m, n}, ldb), out = Matrix(result, {m, n}, ldc), a = Scalar(handle, alpha)] {
-    if (second != result && a.get() != T{}) LAPACK(lacpy)('A', m, n, in.get(), ldb, out.get(), ldc);
-    BLAS(trmm)(CblasColMajor, where, half, how, unit, m, n, pass(a.get()), square.get_for(a.get()), lda,
-               out.get(), ldc);
-  });
+  run(handle,
+      [=, where = to_blas(side), half = to_blas(fill), how = to_blas(operation), unit = to_blas(diagonal),
+       square = Matrix(first, {order, order}, lda), in = Matrix(second, {m, n}, ldb),
+       out = Matrix(result, {m, n}, ldc), a = Scalar(handle, alpha)] {
+        if (second != result && a.get() != T{}) LAPACK(lacpy)('A', m, n, in.get(), ldb, out.get(), ldc);
+        BLAS(trmm)(CblasColMajor, where, half, how, unit, m, n, pass(a.get()), square.get_for(a.get()), lda,
+                   out.get(), ldc);
+      });
 }
 
 template <class T>
@@ -157,9 +161,10 @@ void geam(cublasHandle_t handle, cublasOperation_t first_operation, cublasOperat
 }
 
 template <class T>
-void dgmm(cublasHandle_t handle, cublasSideMode_t side, Count m, Count n, const T* first, Count lda, const T* x,
-          Count incx, T* result, Count ldc) {
-  run(handle, [=, is_left = to_blas(side) == CblasLeft, in = Matrix(first, {m, n}, lda), out = Matrix(result, {m, n}, ldc)] {
+void dgmm(cublasHandle_t handle, cublasSideMode_t side, Count m, Count n, const T* first, Count lda,
+          const T* x, Count incx, T* result, Count ldc) {
+  run(handle, [=, is_left = to_blas(side) == CblasLeft, in = Matrix(first, {m, n}, lda),
+               out = Matrix(result, {m, n}, ldc)] {
     const Vector diagonal(x, is_left ? m : n, incx);
     const T* values = in.get();
     T* products = out.get();

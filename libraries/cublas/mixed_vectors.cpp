@@ -10,7 +10,8 @@ struct MixedVector {
   int size, step;
 
   Elements elements() const {
-    return std::abs(step) == 1 ? Elements{address, type, size} : Elements{address, type, 1, size, std::abs(step)};
+    return std::abs(step) == 1 ? Elements{address, type, size}
+                               : Elements{address, type, 1, size, std::abs(step)};
   }
   size_t first_byte() const { return step < 0 ? (elements().extent() - 1) * size_of(type) : 0; }
 
@@ -19,7 +20,9 @@ struct MixedVector {
     if (size > 0) widen<Number>(elements().to_read() + first_byte(), type, step, values);
     return values;
   }
-  void write(std::span<const Number> values) const { narrow(values, elements().to_write() + first_byte(), type, step); }
+  void write(std::span<const Number> values) const {
+    narrow(values, elements().to_write() + first_byte(), type, step);
+  }
 };
 
 cudaDataType real_part_of(cudaDataType type) {
@@ -35,24 +38,27 @@ void check_types(bool others_fit, cudaDataType stored, cudaDataType execution) {
          "the manual lists no such combination of types");
 }
 
-void give_number(cublasHandle_t handle, void* result, cudaDataType type, const std::function<Number()>& compute) {
+void give_number(cublasHandle_t handle, void* result, cudaDataType type,
+                 const std::function<Number()>& compute) {
   require(result != nullptr);
-  if (has_host_scalars(handle)) return enqueue_and_wait(handle->stream, [=] { put_number(compute(), result, type); });
+  if (has_host_scalars(handle))
+    return enqueue_and_wait(handle->stream, [=] { put_number(compute(), result, type); });
   run(handle, [=] { put_number(compute(), Elements{result, type, 1}.to_write(), type); });
 }
 
 }  // namespace
 
-void mixed_dot(bool conjugates, cublasHandle_t handle, Count n, const void* x, cudaDataType x_type, Count incx,
-               const void* y, cudaDataType y_type, Count incy, void* result, cudaDataType result_type,
-               cudaDataType execution) {
+void mixed_dot(bool conjugates, cublasHandle_t handle, Count n, const void* x, cudaDataType x_type,
+               Count incx, const void* y, cudaDataType y_type, Count incy, void* result,
+               cudaDataType result_type, cudaDataType execution) {
   check_types(x_type == y_type && x_type == result_type, x_type, execution);
   give_number(handle, result, result_type, [=] {
     const std::vector<Number> left = MixedVector{x, x_type, n, incx}.read();
     const std::vector<Number> right = MixedVector{y, y_type, n, incy}.read();
     Number sum;
     for (size_t i = 0; i < left.size(); ++i)
-      sum += is_complex(x_type) ? (conjugates ? std::conj(left[i]) : left[i]) * right[i] : left[i].real() * right[i].real();
+      sum += is_complex(x_type) ? (conjugates ? std::conj(left[i]) : left[i]) * right[i]
+                                : left[i].real() * right[i].real();
     return sum;
   });
 }
@@ -67,7 +73,8 @@ void nrm2_ex(cublasHandle_t handle, Count n, const void* x, cudaDataType type, C
 }
 
 void axpy_ex(cublasHandle_t handle, Count n, const void* alpha, cudaDataType alpha_type, const void* x,
-             cudaDataType x_type, Count incx, void* y, cudaDataType y_type, Count incy, cudaDataType execution) {
+             cudaDataType x_type, Count incx, void* y, cudaDataType y_type, Count incy,
+             cudaDataType execution) {
   check_types(x_type == y_type && alpha_type == execution, x_type, execution);
   if (n <= 0) return;
   run(handle, [=, factor = Factor(alpha, alpha_type, has_host_scalars(handle))] {

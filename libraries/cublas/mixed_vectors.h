@@ -5,9 +5,9 @@
 
 namespace softwarp::libs::cublas {
 
-void mixed_dot(bool conjugates, cublasHandle_t handle, Count n, const void* x, cudaDataType x_type, Count incx,
-               const void* y, cudaDataType y_type, Count incy, void* result, cudaDataType result_type,
-               cudaDataType execution);
+void mixed_dot(bool conjugates, cublasHandle_t handle, Count n, const void* x, cudaDataType x_type,
+               Count incx, const void* y, cudaDataType y_type, Count incy, void* result,
+               cudaDataType result_type, cudaDataType execution);
 template <bool kConjugates>
 void dot_ex(auto... arguments) {
   mixed_dot(kConjugates, arguments...);
@@ -15,7 +15,8 @@ void dot_ex(auto... arguments) {
 void nrm2_ex(cublasHandle_t handle, Count n, const void* x, cudaDataType type, Count incx, void* result,
              cudaDataType result_type, cudaDataType execution);
 void axpy_ex(cublasHandle_t handle, Count n, const void* alpha, cudaDataType alpha_type, const void* x,
-             cudaDataType x_type, Count incx, void* y, cudaDataType y_type, Count incy, cudaDataType execution);
+             cudaDataType x_type, Count incx, void* y, cudaDataType y_type, Count incy,
+             cudaDataType execution);
 void scal_ex(cublasHandle_t handle, Count n, const void* alpha, cudaDataType alpha_type, void* x,
              cudaDataType type, Count incx, cudaDataType execution);
 

@@ -65,7 +65,8 @@ void check_others(const Product& p) {
   demand(p.a.type == p.b.type && p.c.type == p.d.type &&
              std::ranges::count(kTypes, Types{p.compute, p.scalar_type, p.a.type, p.d.type}) != 0,
          kNoSuchTypes);
-  demand(!p.a.scale && !p.b.scale && !p.d.scale, "only 8-bit floats have scales", CUBLAS_STATUS_INVALID_VALUE);
+  demand(!p.a.scale && !p.b.scale && !p.d.scale, "only 8-bit floats have scales",
+         CUBLAS_STATUS_INVALID_VALUE);
   const bool is_plain_only = is_complex(p.d.type) || (p.a.type == CUDA_R_8I && p.d.type != CUDA_R_8I);
   demand(!has_epilogue(p) || !is_plain_only, "these types have no epilogue");
   if (p.compute != CUBLAS_COMPUTE_32I) return;

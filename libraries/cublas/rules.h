@@ -5,7 +5,6 @@
 
 namespace softwarp::libs::cublas {
 
-
 inline bool is_fp8(cudaDataType type) { return type == CUDA_R_8F_E4M3 || type == CUDA_R_8F_E5M2; }
 
 // The plain one of those that differ only in what they allow. Old programs pass a data type.

@@ -10,7 +10,7 @@ namespace softwarp::libs::cublas {
 template <class T, class Compute>
 void give(cublasHandle_t handle, T* result, Compute compute) {
   require(result != nullptr);
-    if (has_host_scalars(handle)) return enqueue_and_wait(handle->stream, [=] { *result = compute(); });
+  if (has_host_scalars(handle)) return enqueue_and_wait(handle->stream, [=] { *result = compute(); });
   run(handle, [=] { *reach(result, 1) = compute(); });
 }
 
@@ -107,7 +107,8 @@ void extreme(cublasHandle_t handle, Count n, const T* x, Count incx, auto* resul
 }
 
 template <class T, class Sine>
-void rot(cublasHandle_t handle, Count n, T* x, Count incx, T* y, Count incy, const RealOf<T>* c, const Sine* s) {
+void rot(cublasHandle_t handle, Count n, T* x, Count incx, T* y, Count incy, const RealOf<T>* c,
+         const Sine* s) {
   if (n <= 0) return;
   run(handle, [=, cosine = Scalar(handle, c), sine = Scalar(handle, s)] {
     const Vector first(x, n, incx);

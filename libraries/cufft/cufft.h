@@ -7,7 +7,8 @@
 
 namespace softwarp::libs::cufft {
 
-constexpr Statuses kStatuses = {CUFFT_INVALID_VALUE, CUFFT_NOT_SUPPORTED, CUFFT_INVALID_PLAN, CUFFT_EXEC_FAILED, CUFFT_ALLOC_FAILED};
+constexpr Statuses kStatuses = {CUFFT_INVALID_VALUE, CUFFT_NOT_SUPPORTED, CUFFT_INVALID_PLAN,
+                                CUFFT_EXEC_FAILED, CUFFT_ALLOC_FAILED};
 
 // We need none, but a card does. So a program that promises one and leaves it out must fail here too.
 constexpr size_t kWorkArea = 256;
@@ -28,8 +29,9 @@ Transform describe(int nx, int ny, cufftType type, size_t* size = nullptr);
 Transform describe(int nx, int ny, int nz, cufftType type, size_t* size = nullptr);
 
 template <class Int>
-Transform describe_typed(int rank, const Int* sizes, const Int* in_embedding, Int in_stride, Int in_distance, cudaDataType in_type,
-                         const Int* out_embedding, Int out_stride, Int out_distance, cudaDataType out_type, Int batch, size_t* size) {
+Transform describe_typed(int rank, const Int* sizes, const Int* in_embedding, Int in_stride, Int in_distance,
+                         cudaDataType in_type, const Int* out_embedding, Int out_stride, Int out_distance,
+                         cudaDataType out_type, Int batch, size_t* size) {
   require(rank >= 1 && rank <= MAX_SHIM_RANK && sizes, CUFFT_INVALID_SIZE);
   Transform transform{{sizes, sizes + rank}, batch, {in_type}, {out_type}};
   // Without both, all the other layout arguments are ignored.
@@ -41,10 +43,12 @@ Transform describe_typed(int rank, const Int* sizes, const Int* in_embedding, In
 }
 
 template <class Int>
-Transform describe(int rank, Int* sizes, Int* in_embedding, Int in_stride, Int in_distance, Int* out_embedding, Int out_stride,
-                   Int out_distance, cufftType type, Int batch, size_t* size = nullptr) {
+Transform describe(int rank, Int* sizes, Int* in_embedding, Int in_stride, Int in_distance,
+                   Int* out_embedding, Int out_stride, Int out_distance, cufftType type, Int batch,
+                   size_t* size = nullptr) {
   const auto [from, to] = types_of(type);
-  return describe_typed(rank, sizes, in_embedding, in_stride, in_distance, from, out_embedding, out_stride, out_distance, to, batch, size);
+  return describe_typed(rank, sizes, in_embedding, in_stride, in_distance, from, out_embedding, out_stride,
+                        out_distance, to, batch, size);
 }
 
 void give_plan(cufftHandle handle, const Transform& transform);
@@ -65,13 +69,14 @@ void plan(cufftHandle* handle, auto... arguments) {
 }
 
 template <bool kKeeps, class Int>
-void make_typed_plan(cufftHandle handle, int rank, Int* sizes, Int* in_embedding, Int in_stride, Int in_distance,
-                     cudaDataType in_type, Int* out_embedding, Int out_stride, Int out_distance, cudaDataType out_type,
-                     Int batch, size_t* size, cudaDataType execution) {
+void make_typed_plan(cufftHandle handle, int rank, Int* sizes, Int* in_embedding, Int in_stride,
+                     Int in_distance, cudaDataType in_type, Int* out_embedding, Int out_stride,
+                     Int out_distance, cudaDataType out_type, Int batch, size_t* size,
+                     cudaDataType execution) {
   check_handle(handle);
   require(execution == (is_complex(in_type) ? in_type : out_type), CUFFT_INVALID_TYPE);
-  const Transform transform = describe_typed(rank, sizes, in_embedding, in_stride, in_distance, in_type, out_embedding,
-                                             out_stride, out_distance, out_type, batch, size);
+  const Transform transform = describe_typed(rank, sizes, in_embedding, in_stride, in_distance, in_type,
+                                             out_embedding, out_stride, out_distance, out_type, batch, size);
   if (kKeeps) give_plan(handle, transform);
 }
 

@@ -91,20 +91,27 @@ std::pair<cudaDataType, cudaDataType> types_of(cufftType type) {
 
 Transform checked(Transform transform, size_t* size) {
   const cudaDataType type = complex_of(transform.in.type);
-  require(type == complex_of(transform.out.type) && (type == transform.in.type || type == transform.out.type), CUFFT_INVALID_TYPE);
+  require(type == complex_of(transform.out.type) && (type == transform.in.type || type == transform.out.type),
+          CUFFT_INVALID_TYPE);
   require(transform.batch >= 1, CUFFT_INVALID_SIZE);
   for (const int64_t length : transform.sizes) {
     require(length >= 1, CUFFT_INVALID_SIZE);
-    demand(size_of(type) > 4 || std::has_single_bit<uint64_t>(length), "with 16-bit floats, sizes must be powers of two");
+    demand(size_of(type) > 4 || std::has_single_bit<uint64_t>(length),
+           "with 16-bit floats, sizes must be powers of two");
   }
-  for (const Transform::Side& side : {transform.in, transform.out}) require(side.stride >= 1 && side.distance >= 0, CUFFT_INVALID_SIZE);
+  for (const Transform::Side& side : {transform.in, transform.out})
+    require(side.stride >= 1 && side.distance >= 0, CUFFT_INVALID_SIZE);
   if (size) *size = kWorkArea;
   return transform;
 }
 
-Transform describe(int nx, cufftType type, int batch, size_t* size) { return packed({nx}, type, batch, size); }
+Transform describe(int nx, cufftType type, int batch, size_t* size) {
+  return packed({nx}, type, batch, size);
+}
 Transform describe(int nx, int ny, cufftType type, size_t* size) { return packed({nx, ny}, type, 1, size); }
-Transform describe(int nx, int ny, int nz, cufftType type, size_t* size) { return packed({nx, ny, nz}, type, 1, size); }
+Transform describe(int nx, int ny, int nz, cufftType type, size_t* size) {
+  return packed({nx, ny, nz}, type, 1, size);
+}
 
 void give_plan(cufftHandle handle, const Transform& transform) {
   Plan& plan = plan_of(handle);
@@ -115,15 +122,18 @@ void give_plan(cufftHandle handle, const Transform& transform) {
 
 void check_types(cufftHandle handle, cudaDataType input, cudaDataType output) {
   const Transform& transform = transform_of(handle);
-  demand(transform.in.type == input && transform.out.type == output, "the plan is for another type of transform", CUFFT_INVALID_PLAN);
+  demand(transform.in.type == input && transform.out.type == output,
+         "the plan is for another type of transform", CUFFT_INVALID_PLAN);
 }
 
 void execute(cufftHandle handle, void* input, void* output, int direction) {
   const Transform& transform = transform_of(handle);
-  demand(plan_of(handle).has_work_area, "automatic allocation is off, and no work area was set", CUFFT_NO_WORKSPACE);
+  demand(plan_of(handle).has_work_area, "automatic allocation is off, and no work area was set",
+         CUFFT_NO_WORKSPACE);
   const size_t alignment = size_of(complex_of(transform.in.type));
   require(input && output);
-  demand(is_aligned(input, alignment) && is_aligned(output, alignment), "even real data must be aligned as complex data is", kInvalid);
+  demand(is_aligned(input, alignment) && is_aligned(output, alignment),
+         "even real data must be aligned as complex data is", kInvalid);
   const bool is_real = transform.in.type != transform.out.type;
   require(is_real || direction == CUFFT_FORWARD || direction == CUFFT_INVERSE);
   const bool is_inverse = is_real ? is_complex(transform.in.type) : direction == CUFFT_INVERSE;

@@ -27,7 +27,8 @@ class LineTransform {
     if (rest == 1) return;
     filter_.resize(std::bit_ceil<uint64_t>((2 * length) - 1));
     for (int64_t i = 0; i < length; ++i) {
-      chirp_.push_back(std::polar(1.0, -std::numbers::pi * static_cast<double>(i * i % (2 * length)) / static_cast<double>(length)));
+      chirp_.push_back(std::polar(
+          1.0, -std::numbers::pi * static_cast<double>(i * i % (2 * length)) / static_cast<double>(length)));
       filter_[i] = filter_[(filter_.size() - i) % filter_.size()] = std::conj(chirp_[i]);
     }
     forward(filter_);
@@ -41,7 +42,8 @@ class LineTransform {
     std::ranges::transform(line, filter_, line.begin(), [](Number a, Number b) { return std::conj(a * b); });
     forward(line);
     line.resize(chirp_.size());
-    for (size_t i = 0; i < line.size(); ++i) line[i] = std::conj(line[i]) * chirp_[i] / static_cast<double>(filter_.size());
+    for (size_t i = 0; i < line.size(); ++i)
+      line[i] = std::conj(line[i]) * chirp_[i] / static_cast<double>(filter_.size());
   }
 
  private:
@@ -62,14 +64,18 @@ void for_each_line(int64_t count, int64_t length, auto visit) {
   parallel_for(turns, [&](int64_t turn) {
     LineTransform transform(length);
     std::vector<Number> line(length);
-    for (int64_t index = count * turn / turns; index < count * (turn + 1) / turns; ++index) visit(index, line, transform);
+    for (int64_t index = count * turn / turns; index < count * (turn + 1) / turns; ++index)
+      visit(index, line, transform);
   });
 }
 
 // Where each row of the last dimension starts.
 struct Rows {
   Rows(const Transform& transform, const Transform::Side& side, const void* address, bool is_in_place)
-      : sizes(transform.stored_sizes(side)), embedding(side.embedding), stride(side.stride), distance(side.distance) {
+      : sizes(transform.stored_sizes(side)),
+        embedding(side.embedding),
+        stride(side.stride),
+        distance(side.distance) {
     if (embedding.empty()) {
       embedding = sizes;
       // In place, a real row has the room of its complex one.
@@ -84,7 +90,8 @@ struct Rows {
   int64_t start_of(int64_t row) const {
     int64_t start = 0;
     int64_t step = stride;
-    for (size_t axis = sizes.size() - 1; axis-- > 0; row /= sizes[axis]) start += row % sizes[axis] * (step *= embedding[axis + 1]);
+    for (size_t axis = sizes.size() - 1; axis-- > 0; row /= sizes[axis])
+      start += row % sizes[axis] * (step *= embedding[axis + 1]);
     return start + (row * distance);
   }
 
@@ -101,12 +108,13 @@ void conjugate_all(std::span<Number> values) {
 
 Sizes Transform::stored_sizes(const Side& side) const {
   Sizes stored = sizes;
-  if (is_complex(side.type) && is_complex(in.type) != is_complex(out.type)) stored.back() = (stored.back() / 2) + 1;
+  if (is_complex(side.type) && is_complex(in.type) != is_complex(out.type))
+    stored.back() = (stored.back() / 2) + 1;
   return stored;
 }
 
-// An inverse transform is the forward one between two conjugations. All of the input is read before any output
-// is written, since they may overlap.
+// An inverse transform is the forward one between two conjugations. All of the input is read before any
+// output is written, since they may overlap.
 void Transform::run(const void* input, void* output, bool is_inverse) const {
   const Rows from(*this, in, input, input == output);
   const Rows to(*this, out, output, input == output);
@@ -118,7 +126,8 @@ void Transform::run(const void* input, void* output, bool is_inverse) const {
 
   const std::byte* source = from.all.to_read();
   for_each_line(rows, length, [&](int64_t row, std::vector<Number>& line, LineTransform& transform) {
-    widen(source + (from.start_of(row) * size_of(in.type)), in.type, from.stride, std::span(line).first(from.sizes.back()));
+    widen(source + (from.start_of(row) * size_of(in.type)), in.type, from.stride,
+          std::span(line).first(from.sizes.back()));
     if (is_inverse) conjugate_all(line);
     if (!ends_real) transform(line);
     std::copy_n(line.begin(), width, values.begin() + (row * width));
@@ -127,12 +136,13 @@ void Transform::run(const void* input, void* output, bool is_inverse) const {
   int64_t step = width;
   for (size_t axis = sizes.size() - 1; axis-- > 0; step *= sizes[axis]) {
     const int64_t size = sizes[axis];
-    for_each_line(std::ssize(values) / size, size, [&](int64_t index, std::vector<Number>& line, LineTransform& transform) {
-      Number* first = &values[(index / step * step * size) + (index % step)];
-      for (int64_t i = 0; i < size; ++i) line[i] = first[i * step];
-      transform(line);
-      for (int64_t i = 0; i < size; ++i) first[i * step] = line[i];
-    });
+    for_each_line(std::ssize(values) / size, size,
+                  [&](int64_t index, std::vector<Number>& line, LineTransform& transform) {
+                    Number* first = &values[(index / step * step * size) + (index % step)];
+                    for (int64_t i = 0; i < size; ++i) line[i] = first[i * step];
+                    transform(line);
+                    for (int64_t i = 0; i < size; ++i) first[i * step] = line[i];
+                  });
   }
 
   std::byte* target = to.all.to_write();
@@ -143,7 +153,8 @@ void Transform::run(const void* input, void* output, bool is_inverse) const {
       transform(line);
     }
     if (is_inverse) conjugate_all(line);
-    narrow(std::span<const Number>(line).first(to.sizes.back()), target + (to.start_of(row) * size_of(out.type)), out.type, to.stride);
+    narrow(std::span<const Number>(line).first(to.sizes.back()),
+           target + (to.start_of(row) * size_of(out.type)), out.type, to.stride);
   });
 }
 

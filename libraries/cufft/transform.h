@@ -9,7 +9,8 @@ struct Transform {
   // The input or the output.
   struct Side {
     cudaDataType type;
-    std::vector<int64_t> embedding = {};  // the sizes of the array that holds one transform; empty if it is packed
+    std::vector<int64_t> embedding =
+        {};  // the sizes of the array that holds one transform; empty if it is packed
     int64_t stride = 1, distance = 0;
   };
 

@@ -8,8 +8,9 @@
 namespace softwarp::libs::curand {
 
 // It has no status for what it lacks.
-constexpr Statuses kStatuses = {CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_TYPE_ERROR, CURAND_STATUS_NOT_INITIALIZED,
-                                CURAND_STATUS_LAUNCH_FAILURE, CURAND_STATUS_ALLOCATION_FAILED};
+constexpr Statuses kStatuses = {CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_TYPE_ERROR,
+                                CURAND_STATUS_NOT_INITIALIZED, CURAND_STATUS_LAUNCH_FAILURE,
+                                CURAND_STATUS_ALLOCATION_FAILED};
 
 void make_generator(curandGenerator_t* generator, curandRngType_t type, bool is_on_host);
 template <bool kOnHost>

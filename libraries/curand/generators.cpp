@@ -22,8 +22,6 @@ namespace {
 
 constexpr unsigned kNvidiasDimensions = 20'000;
 
-
-
 curandGenerator_st& generator_of(curandGenerator_t handle) {
   require(handle != nullptr, CURAND_STATUS_NOT_INITIALIZED);
   return *handle;
@@ -59,7 +57,8 @@ void generate(curandGenerator_t handle, T* results, size_t count, Fill fill, boo
   require(count % handle->settings.dimensions == 0, CURAND_STATUS_LENGTH_NOT_MULTIPLE);
   advance(*handle, count, are_normal);
   if (handle->is_on_host) return fill(*handle->sequence, std::span(results, count));
-  enqueue(handle->stream, [=, sequence = handle->sequence] { fill(*sequence, std::span(reach(results, count), count)); });
+  enqueue(handle->stream,
+          [=, sequence = handle->sequence] { fill(*sequence, std::span(reach(results, count), count)); });
 }
 
 template <class T>
@@ -87,7 +86,8 @@ void give_directions(Vector** vectors, curandDirectionVectorSet_t set) {
     constexpr size_t kFilled = round_up(kMostDimensions * sizeof(Vector), 4096);
     void* pages =
         mmap(nullptr, kNvidiasDimensions * sizeof(Vector), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(pages != MAP_FAILED && mprotect(pages, kFilled, PROT_READ | PROT_WRITE) == 0, kStatuses.out_of_memory);
+    require(pages != MAP_FAILED && mprotect(pages, kFilled, PROT_READ | PROT_WRITE) == 0,
+            kStatuses.out_of_memory);
     Vector* all = static_cast<Vector*>(pages) + (kFilled / sizeof(Vector)) - kMostDimensions;
     for (unsigned dimension = 0; dimension < kMostDimensions; ++dimension) {
       for (size_t bit = 0; bit < std::extent_v<Vector>; ++bit)
@@ -100,8 +100,6 @@ void give_directions(Vector** vectors, curandDirectionVectorSet_t set) {
 }
 
 }  // namespace
-
-
 
 void make_generator(curandGenerator_t* generator, curandRngType_t type, bool is_on_host) {
   require(generator != nullptr, CURAND_STATUS_NOT_INITIALIZED);

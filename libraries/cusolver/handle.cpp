@@ -3,7 +3,8 @@
 namespace softwarp::libs::cusolver {
 
 void check_workspace(const void* workspace, int64_t size) {
-  demand(workspace && size >= kWorkspace, "the workspace is smaller than its bufferSize function says", kInvalid);
+  demand(workspace && size >= kWorkspace, "the workspace is smaller than its bufferSize function says",
+         kInvalid);
 }
 
 void get_version(int* version) { out(version) = CUSOLVER_VERSION; }

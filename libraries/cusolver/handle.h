@@ -12,7 +12,8 @@ struct cusolverDnContext {
   cusolverDeterministicMode_t determinism = CUSOLVER_DETERMINISTIC_RESULTS;
   cusolverMathMode_t math_mode = CUSOLVER_DEFAULT_MATH;
 };
-// These choose among algorithms, or stop an iteration early. LAPACK always gives the converged, sorted result.
+// These choose among algorithms, or stop an iteration early. LAPACK always gives the converged, sorted
+// result.
 struct cusolverDnParams {};
 struct syevjInfo {};
 struct gesvdjInfo {};
@@ -20,8 +21,9 @@ struct gesvdjInfo {};
 
 namespace softwarp::libs::cusolver {
 
-constexpr Statuses kStatuses = {CUSOLVER_STATUS_INVALID_VALUE, CUSOLVER_STATUS_NOT_SUPPORTED, CUSOLVER_STATUS_NOT_INITIALIZED,
-                                CUSOLVER_STATUS_EXECUTION_FAILED, CUSOLVER_STATUS_ALLOC_FAILED};
+constexpr Statuses kStatuses = {CUSOLVER_STATUS_INVALID_VALUE, CUSOLVER_STATUS_NOT_SUPPORTED,
+                                CUSOLVER_STATUS_NOT_INITIALIZED, CUSOLVER_STATUS_EXECUTION_FAILED,
+                                CUSOLVER_STATUS_ALLOC_FAILED};
 
 using Handle = cusolverDnHandle_t;
 using Params = cusolverDnParams_t;
@@ -40,7 +42,8 @@ void get_iterations(Handle handle, auto* options, auto* result) {
   out(result) = 0;
 }
 
-// A typed routine has the size in its last pointer to int. One with an X has two, for the device and the host.
+// A typed routine has the size in its last pointer to int. One with an X has two, for the device and the
+// host.
 void buffer_size(Handle handle, auto... arguments) {
   context_of(handle);
   int* elements = nullptr;
@@ -80,7 +83,8 @@ inline bool wants_vectors(cusolverEigMode_t mode) {
   return at_most(mode, CUSOLVER_EIG_MODE_VECTOR) == CUSOLVER_EIG_MODE_VECTOR;
 }
 
-// LAPACK's iterations may not end on such a matrix, or may end with finite results. `half` is 'L', 'U' or 'A'.
+// LAPACK's iterations may not end on such a matrix, or may end with finite results. `half` is 'L', 'U' or
+// 'A'.
 template <class T>
 bool is_finite(char half, int m, int n, const T* values, int64_t ld) {
   for (int64_t column = 0; column < n; ++column) {

@@ -15,14 +15,17 @@ void with_sum_type(cudaDataType compute, auto visit) {
 // The manual's tables: all have the compute type, or are narrower kinds of it.
 void check_types(cudaDataType compute, cudaDataType a, cudaDataType b, cudaDataType result) {
   const auto fits = [&](cudaDataType type) {
-    return type == compute || (size_of(type) < size_of(compute) && (is_complex(compute) || !is_complex(type)));
+    return type == compute ||
+           (size_of(type) < size_of(compute) && (is_complex(compute) || !is_complex(type)));
   };
-  demand(fits(a) && fits(b) && fits(result) && is_complex(result) == is_complex(compute), "the manual lists no such combination of types");
+  demand(fits(a) && fits(b) && fits(result) && is_complex(result) == is_complex(compute),
+         "the manual lists no such combination of types");
   with_sum_type(compute, [](auto /*type*/) {});
 }
 
 void check_sizes(std::pair<int64_t, int64_t> a, std::pair<int64_t, int64_t> b, const auto& c) {
-  demand(a.second == b.first && a.first == c.rows && b.second == c.columns, "the sizes of the matrices do not match", kInvalid);
+  demand(a.second == b.first && a.first == c.rows && b.second == c.columns,
+         "the sizes of the matrices do not match", kInvalid);
 }
 
 void check_batches(int a, int b, int c) {
@@ -37,7 +40,8 @@ T after(Operation operation, T value) {
 // A dense matrix after its operation. For work that is running.
 template <class T>
 struct DenseView {
-  DenseView(const Dense& matrix, Operation how, int index) : view(values_of(matrix, index)), first(view.data()), operation(how) {
+  DenseView(const Dense& matrix, Operation how, int index)
+      : view(values_of(matrix, index)), first(view.data()), operation(how) {
     std::tie(row_step, column_step) = steps_of(matrix, how);
   }
   T& at(int64_t row, int64_t column) const { return first[(row * row_step) + (column * column_step)]; }
@@ -69,10 +73,12 @@ Entries sorted_entries(const Sparse& matrix, Operation operation = kAsItIs) {
   return entries;
 }
 
-void check_product(Operation a_operation, Operation b_operation, const Sparse& a, const Sparse& b, const Sparse& c, cudaDataType compute) {
+void check_product(Operation a_operation, Operation b_operation, const Sparse& a, const Sparse& b,
+                   const Sparse& c, cudaDataType compute) {
   demand(a_operation == kAsItIs && b_operation == kAsItIs, "neither matrix may be transposed");
   for (const Sparse& each : {a, b, c})
-    demand(each.format == CUSPARSE_FORMAT_CSR && each.type == compute, "all matrices must be CSR, and have the compute type");
+    demand(each.format == CUSPARSE_FORMAT_CSR && each.type == compute,
+           "all matrices must be CSR, and have the compute type");
   check_sizes(size_after(kAsItIs, a), size_after(kAsItIs, b), c);
 }
 
@@ -105,12 +111,13 @@ Entries product_of(const Sparse& a, const Sparse& b) {
 
 }  // namespace
 
-void multiply(Handle handle, Operation a_operation, Operation b_operation, const void* alpha, const Sparse* a, const Dense* b,
-              const void* beta, const Dense* c, cudaDataType compute, int, void*) {
+void multiply(Handle handle, Operation a_operation, Operation b_operation, const void* alpha, const Sparse* a,
+              const Dense* b, const void* beta, const Dense* c, cudaDataType compute, int, void*) {
   check_types(compute, out(a).type, out(b).type, out(c).type);
   check_sizes(size_after(a_operation, *a), size_after(b_operation, *b), *c);
   check_batches(a->batch, b->batch, c->batch);
-  enqueue(context_of(handle).stream, [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute), beta = factor_of(handle, beta, compute)] {
+  enqueue(context_of(handle).stream, [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute),
+                                      beta = factor_of(handle, beta, compute)] {
     with_sum_type(compute, [&]<class T>(T) {
       parallel_for(c.batch, [&](int index) {
         const Pattern pattern = read_pattern(a, a_operation, index);
@@ -123,7 +130,8 @@ void multiply(Handle handle, Operation a_operation, Operation b_operation, const
         }
         for (size_t i = 0; i < pattern.size(); ++i) {
           const T factor = own * after(a_operation, values.data()[i]);
-          for (int64_t column = 0; column < c.columns; ++column) sums.at(pattern.rows[i], column) += factor * in.get(pattern.columns[i], column);
+          for (int64_t column = 0; column < c.columns; ++column)
+            sums.at(pattern.rows[i], column) += factor * in.get(pattern.columns[i], column);
         }
         sums.view.store();
       });
@@ -131,13 +139,15 @@ void multiply(Handle handle, Operation a_operation, Operation b_operation, const
   });
 }
 
-void multiply_sampled(Handle handle, Operation a_operation, Operation b_operation, const void* alpha, const Dense* a,
-                      const Dense* b, const void* beta, const Sparse* c, cudaDataType compute, int, void*) {
+void multiply_sampled(Handle handle, Operation a_operation, Operation b_operation, const void* alpha,
+                      const Dense* a, const Dense* b, const void* beta, const Sparse* c, cudaDataType compute,
+                      int, void*) {
   check_types(compute, out(a).type, out(b).type, out(c).type);
   check_sizes(size_after(a_operation, *a), size_after(b_operation, *b), *c);
   check_batches(a->batch, b->batch, c->batch);
   demand(c->format == CUSPARSE_FORMAT_CSR || c->format == CUSPARSE_FORMAT_BSR, "C must be CSR or BSR");
-  enqueue(context_of(handle).stream, [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute), beta = factor_of(handle, beta, compute)] {
+  enqueue(context_of(handle).stream, [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute),
+                                      beta = factor_of(handle, beta, compute)] {
     with_sum_type(compute, [&]<class T>(T) {
       parallel_for(c.batch, [&](int index) {
         const Pattern pattern = read_pattern(c, kAsItIs, index);
@@ -148,7 +158,8 @@ void multiply_sampled(Handle handle, Operation a_operation, Operation b_operatio
         const int64_t terms = size_after(a_operation, a).second;
         for (size_t i = 0; i < pattern.size(); ++i) {
           T sum{};
-          for (int64_t k = 0; k < terms; ++k) sum += left.get(pattern.rows[i], k) * right.get(k, pattern.columns[i]);
+          for (int64_t k = 0; k < terms; ++k)
+            sum += left.get(pattern.rows[i], k) * right.get(k, pattern.columns[i]);
           results.data()[i] = (own * sum) + scaled(old, results.data()[i]);
         }
         results.store();
@@ -157,9 +168,9 @@ void multiply_sampled(Handle handle, Operation a_operation, Operation b_operatio
   });
 }
 
-void estimate_product(Handle handle, Operation a_operation, Operation b_operation, const void* /*alpha*/, const Sparse* a,
-                      const Sparse* b, const void* /*beta*/, Sparse* c, cudaDataType compute, int, cusparseSpGEMMDescr* state,
-                      size_t* size, void* buffer) {
+void estimate_product(Handle handle, Operation a_operation, Operation b_operation, const void* /*alpha*/,
+                      const Sparse* a, const Sparse* b, const void* /*beta*/, Sparse* c, cudaDataType compute,
+                      int, cusparseSpGEMMDescr* state, size_t* size, void* buffer) {
   check_product(a_operation, b_operation, out(a), out(b), out(c), compute);
   out(state).terms = 0;
   out(size) = kBuffer;
@@ -170,16 +181,17 @@ void estimate_product(Handle handle, Operation a_operation, Operation b_operatio
   });
 }
 
-void estimate_memory(Handle handle, Operation, Operation, const void*, const Sparse*, const Sparse*, const void*, Sparse*,
-                     cudaDataType, int, cusparseSpGEMMDescr* state, float, size_t* size, void* buffer, size_t* next_size) {
+void estimate_memory(Handle handle, Operation, Operation, const void*, const Sparse*, const Sparse*,
+                     const void*, Sparse*, cudaDataType, int, cusparseSpGEMMDescr* state, float, size_t* size,
+                     void* buffer, size_t* next_size) {
   context_of(handle);
   out(state);
   out(buffer ? next_size : size) = kBuffer;
 }
 
-void compute_product(Handle handle, Operation a_operation, Operation b_operation, const void* /*alpha*/, const Sparse* a,
-                     const Sparse* b, const void* /*beta*/, Sparse* c, cudaDataType compute, int, cusparseSpGEMMDescr* state,
-                     size_t* size, void* buffer) {
+void compute_product(Handle handle, Operation a_operation, Operation b_operation, const void* /*alpha*/,
+                     const Sparse* a, const Sparse* b, const void* /*beta*/, Sparse* c, cudaDataType compute,
+                     int, cusparseSpGEMMDescr* state, size_t* size, void* buffer) {
   check_product(a_operation, b_operation, out(a), out(b), out(c), compute);
   out(size) = kBuffer;
   if (!buffer) return;
@@ -189,50 +201,56 @@ void compute_product(Handle handle, Operation a_operation, Operation b_operation
 }
 
 // The manual asks that C has the product's pattern already if beta is not 0.
-void copy_product(Handle handle, Operation, Operation, const void* alpha, const Sparse*, const Sparse*, const void* beta,
-                  Sparse* c, cudaDataType compute, int, cusparseSpGEMMDescr* state) {
+void copy_product(Handle handle, Operation, Operation, const void* alpha, const Sparse*, const Sparse*,
+                  const void* beta, Sparse* c, cudaDataType compute, int, cusparseSpGEMMDescr* state) {
   demand(out(state).product != nullptr, "cusparseSpGEMM_compute must come first", kInvalid);
-  enqueue(context_of(handle).stream, [c = out(c), product = state->product, alpha = factor_of(handle, alpha, compute), beta = factor_of(handle, beta, compute)] {
-    Entries result = *product;
-    const Number own = alpha.get(), old = beta.get();
-    const std::vector<Number> before = old == 0.0 ? std::vector<Number>(c.count) : read_values(c);
-    for (size_t i = 0; i < before.size(); ++i) result.values[i] = (own * result.values[i]) + (old * before[i]);
-    write_entries(c, result);
-  });
+  enqueue(context_of(handle).stream,
+          [c = out(c), product = state->product, alpha = factor_of(handle, alpha, compute),
+           beta = factor_of(handle, beta, compute)] {
+            Entries result = *product;
+            const Number own = alpha.get(), old = beta.get();
+            const std::vector<Number> before = old == 0.0 ? std::vector<Number>(c.count) : read_values(c);
+            for (size_t i = 0; i < before.size(); ++i)
+              result.values[i] = (own * result.values[i]) + (old * before[i]);
+            write_entries(c, result);
+          });
 }
 
 // Entries outside the triangle are ignored. A diagonal that is missing is 0.
-void solve(Handle handle, Operation a_operation, Operation b_operation, const void* alpha, const Sparse* a, const Dense* b,
-           const Dense* c, cudaDataType compute, int, const cusparseSpSVDescr* state) {
+void solve(Handle handle, Operation a_operation, Operation b_operation, const void* alpha, const Sparse* a,
+           const Dense* b, const Dense* c, cudaDataType compute, int, const cusparseSpSVDescr* state) {
   demand(out(state).is_analyzed, "the analysis must come first", kInvalid);
-  demand(out(a).type == compute && out(b).type == compute && out(c).type == compute, "all operands must have the compute type");
+  demand(out(a).type == compute && out(b).type == compute && out(c).type == compute,
+         "all operands must have the compute type");
   check_sizes(size_after(a_operation, *a), size_after(b_operation, *b), *c);
   require(a->rows == a->columns);
   with_blas_type(compute, [&]<class T>(T) {
-    enqueue(context_of(handle).stream, [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute)] {
-      const Entries entries = sorted_entries(a, a_operation);
-      const std::vector<int64_t> starts = row_starts(entries.pattern, a.rows);
-      const bool is_lower = (a.fill == CUSPARSE_FILL_MODE_LOWER) != is_transposed(a_operation);
-      const DenseView<const T> sides(b, b_operation, 0);
-      const T own = from_number<T>(alpha.get());
-      std::vector<T> all(c.rows * c.columns);  // B and C may be one matrix
-      parallel_for(c.columns, [&](int64_t column) {
-        T* x = &all[column * c.rows];
-        for (int64_t step = 0; step < a.rows; ++step) {
-          const int64_t row = is_lower ? step : a.rows - 1 - step;
-          T sum = own * sides.get(row, column);
-          T diagonal{};
-          for (int64_t i = starts[row]; i < starts[row + 1]; ++i) {
-            const int64_t other = entries.pattern.columns[i];
-            if (other == row) diagonal = from_number<T>(entries.values[i]);
-            if (is_lower ? other < row : other > row) sum -= from_number<T>(entries.values[i]) * x[other];
-          }
-          x[row] = a.diagonal == CUSPARSE_DIAG_TYPE_UNIT ? sum : sum / diagonal;
-        }
-      });
-      const DenseView<T> results(c, kAsItIs, 0);
-      for (size_t i = 0; i < all.size(); ++i) results.at(i % c.rows, i / c.rows) = all[i];
-    });
+    enqueue(context_of(handle).stream,
+            [=, a = *a, b = *b, c = *c, alpha = factor_of(handle, alpha, compute)] {
+              const Entries entries = sorted_entries(a, a_operation);
+              const std::vector<int64_t> starts = row_starts(entries.pattern, a.rows);
+              const bool is_lower = (a.fill == CUSPARSE_FILL_MODE_LOWER) != is_transposed(a_operation);
+              const DenseView<const T> sides(b, b_operation, 0);
+              const T own = from_number<T>(alpha.get());
+              std::vector<T> all(c.rows * c.columns);  // B and C may be one matrix
+              parallel_for(c.columns, [&](int64_t column) {
+                T* x = &all[column * c.rows];
+                for (int64_t step = 0; step < a.rows; ++step) {
+                  const int64_t row = is_lower ? step : a.rows - 1 - step;
+                  T sum = own * sides.get(row, column);
+                  T diagonal{};
+                  for (int64_t i = starts[row]; i < starts[row + 1]; ++i) {
+                    const int64_t other = entries.pattern.columns[i];
+                    if (other == row) diagonal = from_number<T>(entries.values[i]);
+                    if (is_lower ? other < row : other > row)
+                      sum -= from_number<T>(entries.values[i]) * x[other];
+                  }
+                  x[row] = a.diagonal == CUSPARSE_DIAG_TYPE_UNIT ? sum : sum / diagonal;
+                }
+              });
+              const DenseView<T> results(c, kAsItIs, 0);
+              for (size_t i = 0; i < all.size(); ++i) results.at(i % c.rows, i / c.rows) = all[i];
+            });
   });
 }
 
@@ -241,7 +259,9 @@ std::optional<int64_t> first_zero_pivot(const Sparse& matrix) {
   const Entries entries = sorted_entries(matrix);
   int64_t row = 0;
   for (size_t i = 0; i < entries.values.size(); ++i)
-    row += entries.pattern.rows[i] == row && entries.pattern.columns[i] == row && entries.values[i] != 0.0 ? 1 : 0;
+    row += entries.pattern.rows[i] == row && entries.pattern.columns[i] == row && entries.values[i] != 0.0
+               ? 1
+               : 0;
   return row < matrix.rows ? std::optional(row) : std::nullopt;
 }
 

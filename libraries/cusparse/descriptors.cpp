@@ -6,9 +6,11 @@ namespace softwarp::libs::cusparse {
 namespace {
 
 auto* attribute_in(auto* matrix, cusparseSpMatAttribute_t attribute, const void* value, size_t size) {
-  using Bytes = std::conditional_t<std::is_const_v<std::remove_pointer_t<decltype(matrix)>>, const void*, void*>;
+  using Bytes =
+      std::conditional_t<std::is_const_v<std::remove_pointer_t<decltype(matrix)>>, const void*, void*>;
   require(matrix && value && size == sizeof(int));
-  return at_most(attribute, CUSPARSE_SPMAT_DIAG_TYPE) == CUSPARSE_SPMAT_FILL_MODE ? Bytes{&matrix->fill} : Bytes{&matrix->diagonal};
+  return at_most(attribute, CUSPARSE_SPMAT_DIAG_TYPE) == CUSPARSE_SPMAT_FILL_MODE ? Bytes{&matrix->fill}
+                                                                                  : Bytes{&matrix->diagonal};
 }
 
 }  // namespace
@@ -23,7 +25,8 @@ Factor factor_of(Handle handle, const void* address, cudaDataType type) {
 }
 
 Sparse checked(const Sparse& matrix) {
-  require(matrix.rows >= 0 && matrix.columns >= 0 && matrix.count >= 0 && matrix.block_rows >= 1 && matrix.block_columns >= 1);
+  require(matrix.rows >= 0 && matrix.columns >= 0 && matrix.count >= 0 && matrix.block_rows >= 1 &&
+          matrix.block_columns >= 1);
   at_most(matrix.base, CUSPARSE_INDEX_BASE_ONE);
   for (const cusparseIndexType_t type : {matrix.first_type, matrix.second_type})
     require(type == CUSPARSE_INDEX_32I || type == CUSPARSE_INDEX_64I, kUnsupported);
@@ -32,8 +35,10 @@ Sparse checked(const Sparse& matrix) {
 }
 
 Dense checked(const Dense& matrix) {
-  require(matrix.rows >= 0 && matrix.columns >= 0 && (matrix.order == CUSPARSE_ORDER_COL || matrix.order == CUSPARSE_ORDER_ROW));
-  demand(matrix.ld >= (matrix.order == CUSPARSE_ORDER_COL ? matrix.rows : matrix.columns), "the leading dimension is too small", kInvalid);
+  require(matrix.rows >= 0 && matrix.columns >= 0 &&
+          (matrix.order == CUSPARSE_ORDER_COL || matrix.order == CUSPARSE_ORDER_ROW));
+  demand(matrix.ld >= (matrix.order == CUSPARSE_ORDER_COL ? matrix.rows : matrix.columns),
+         "the leading dimension is too small", kInvalid);
   size_of(matrix.type);
   return matrix;
 }
@@ -81,12 +86,18 @@ void get_attribute(const Sparse* matrix, cusparseSpMatAttribute_t attribute, voi
 extern "C" {
 
 const char* cusparseGetErrorName(cusparseStatus_t status) {
-  constexpr std::array kNames = {"CUSPARSE_STATUS_SUCCESS",          "CUSPARSE_STATUS_NOT_INITIALIZED",
-                                 "CUSPARSE_STATUS_ALLOC_FAILED",     "CUSPARSE_STATUS_INVALID_VALUE",
-                                 "CUSPARSE_STATUS_ARCH_MISMATCH",    "CUSPARSE_STATUS_MAPPING_ERROR",
-                                 "CUSPARSE_STATUS_EXECUTION_FAILED", "CUSPARSE_STATUS_INTERNAL_ERROR",
-                                 "CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED", "CUSPARSE_STATUS_ZERO_PIVOT",
-                                 "CUSPARSE_STATUS_NOT_SUPPORTED",    "CUSPARSE_STATUS_INSUFFICIENT_RESOURCES"};
+  constexpr std::array kNames = {"CUSPARSE_STATUS_SUCCESS",
+                                 "CUSPARSE_STATUS_NOT_INITIALIZED",
+                                 "CUSPARSE_STATUS_ALLOC_FAILED",
+                                 "CUSPARSE_STATUS_INVALID_VALUE",
+                                 "CUSPARSE_STATUS_ARCH_MISMATCH",
+                                 "CUSPARSE_STATUS_MAPPING_ERROR",
+                                 "CUSPARSE_STATUS_EXECUTION_FAILED",
+                                 "CUSPARSE_STATUS_INTERNAL_ERROR",
+                                 "CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED",
+                                 "CUSPARSE_STATUS_ZERO_PIVOT",
+                                 "CUSPARSE_STATUS_NOT_SUPPORTED",
+                                 "CUSPARSE_STATUS_INSUFFICIENT_RESOURCES"};
   return static_cast<size_t>(status) < kNames.size() ? kNames[status] : "an unknown status";
 }
 const char* cusparseGetErrorString(cusparseStatus_t status) { return cusparseGetErrorName(status); }

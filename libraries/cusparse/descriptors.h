@@ -43,8 +43,9 @@ struct cusparseDnVecDescr : cusparseDnMatDescr {};
 
 namespace softwarp::libs::cusparse {
 
-constexpr Statuses kStatuses = {CUSPARSE_STATUS_INVALID_VALUE, CUSPARSE_STATUS_NOT_SUPPORTED, CUSPARSE_STATUS_NOT_INITIALIZED,
-                                CUSPARSE_STATUS_EXECUTION_FAILED, CUSPARSE_STATUS_ALLOC_FAILED};
+constexpr Statuses kStatuses = {CUSPARSE_STATUS_INVALID_VALUE, CUSPARSE_STATUS_NOT_SUPPORTED,
+                                CUSPARSE_STATUS_NOT_INITIALIZED, CUSPARSE_STATUS_EXECUTION_FAILED,
+                                CUSPARSE_STATUS_ALLOC_FAILED};
 
 using Handle = cusparseHandle_t;
 using Sparse = cusparseSpMatDescr;
@@ -75,22 +76,26 @@ void create_compressed(auto** matrix, auto... fields) {
 }
 
 void create_coordinates(auto** matrix, int64_t rows, int64_t columns, int64_t count, const void* row_indices,
-                        const void* column_indices, const void* values, cusparseIndexType_t index_type, auto... rest) {
-  create_compressed<CUSPARSE_FORMAT_COO>(matrix, rows, columns, count, row_indices, column_indices, values, index_type, index_type, rest...);
+                        const void* column_indices, const void* values, cusparseIndexType_t index_type,
+                        auto... rest) {
+  create_compressed<CUSPARSE_FORMAT_COO>(matrix, rows, columns, count, row_indices, column_indices, values,
+                                         index_type, index_type, rest...);
 }
 
-void create_blocks(auto** matrix, int64_t rows, int64_t columns, int64_t count, int64_t height, int64_t width, const void* offsets,
-                   const void* indices, const void* values, cusparseIndexType_t offset_type, cusparseIndexType_t index_type,
-                   cusparseIndexBase_t base, cudaDataType type, cusparseOrder_t order) {
-  create_compressed<CUSPARSE_FORMAT_BSR>(matrix, rows * height, columns * width, count, offsets, indices, values, offset_type,
-                                         index_type, base, type, height, width, order);
+void create_blocks(auto** matrix, int64_t rows, int64_t columns, int64_t count, int64_t height, int64_t width,
+                   const void* offsets, const void* indices, const void* values,
+                   cusparseIndexType_t offset_type, cusparseIndexType_t index_type, cusparseIndexBase_t base,
+                   cudaDataType type, cusparseOrder_t order) {
+  create_compressed<CUSPARSE_FORMAT_BSR>(matrix, rows * height, columns * width, count, offsets, indices,
+                                         values, offset_type, index_type, base, type, height, width, order);
 }
 
 // It has no column indices.
 void create_sparse_vector(auto** vector, int64_t size, int64_t count, const void* indices, const void* values,
                           cusparseIndexType_t index_type, cusparseIndexBase_t base, cudaDataType type) {
   require(count <= size);
-  out(vector) = new cusparseSpVecDescr{checked(Sparse{CUSPARSE_FORMAT_COO, size, 1, count, indices, nullptr, values, index_type, index_type, base, type})};
+  out(vector) = new cusparseSpVecDescr{checked(Sparse{CUSPARSE_FORMAT_COO, size, 1, count, indices, nullptr,
+                                                      values, index_type, index_type, base, type})};
 }
 
 void create_dense(auto** matrix, auto... fields) { out(matrix) = new Dense(checked(Dense{fields...})); }
@@ -123,8 +128,10 @@ void get_fields(Descriptor* descriptor, auto*... results) {
   } else {
     constexpr bool kHasOneIndexType = sizeof...(results) == 9;
     require(kHasOneIndexType == (m.format == CUSPARSE_FORMAT_COO));
-    const std::tuple start(m.rows, m.columns, m.count, m.first_indices, m.second_indices, m.values, m.first_type);
-    give(std::tuple_cat(start, std::get<kHasOneIndexType>(std::pair(std::tuple(m.second_type), std::tuple())), std::tuple(m.base, m.type)),
+    const std::tuple start(m.rows, m.columns, m.count, m.first_indices, m.second_indices, m.values,
+                           m.first_type);
+    give(std::tuple_cat(start, std::get<kHasOneIndexType>(std::pair(std::tuple(m.second_type), std::tuple())),
+                        std::tuple(m.base, m.type)),
          results...);
   }
 }

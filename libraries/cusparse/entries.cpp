@@ -56,7 +56,8 @@ Pattern read_pattern(const Sparse& matrix, cusparseOperation_t operation, int in
   const int64_t own = m.batch == 1 ? 0 : index;
   const bool is_by_columns = m.format == CUSPARSE_FORMAT_CSC;
   const auto first = [&](int64_t count, int64_t limit) {
-    return read_indices(indices_at(m.first_indices, m.first_type, count).moved_by(own * m.batch_strides[0]), m.base, limit);
+    return read_indices(indices_at(m.first_indices, m.first_type, count).moved_by(own * m.batch_strides[0]),
+                        m.base, limit);
   };
   Pattern pattern;
   if (m.count == 0) return pattern;
@@ -64,14 +65,15 @@ Pattern read_pattern(const Sparse& matrix, cusparseOperation_t operation, int in
     pattern.rows = first(m.count, m.rows);
   } else {
     const std::vector<int64_t> offsets = first(lines_of(m) + 1, m.count + 1);
-    demand(offsets.front() == 0 && std::ranges::is_sorted(offsets), "the offsets of the sparse matrix do not ascend from its base");
+    demand(offsets.front() == 0 && std::ranges::is_sorted(offsets),
+           "the offsets of the sparse matrix do not ascend from its base");
     for (int64_t line = 0; line < lines_of(m); ++line) pattern.rows.resize(offsets[line + 1], line);
   }
   pattern.columns.resize(pattern.size());
   if (m.second_indices || m.columns != 1) {
-    pattern.columns = read_indices(
-        indices_at(m.second_indices, m.second_type, std::ssize(pattern.rows)).moved_by(own * m.batch_strides[1]), m.base,
-        is_by_columns ? m.rows : m.columns / m.block_columns);
+    pattern.columns = read_indices(indices_at(m.second_indices, m.second_type, std::ssize(pattern.rows))
+                                       .moved_by(own * m.batch_strides[1]),
+                                   m.base, is_by_columns ? m.rows : m.columns / m.block_columns);
   }
   if (m.format == CUSPARSE_FORMAT_BSR) pattern = spread_blocks(m, pattern);
   if (is_by_columns != is_transposed(operation)) pattern.rows.swap(pattern.columns);
@@ -79,13 +81,14 @@ Pattern read_pattern(const Sparse& matrix, cusparseOperation_t operation, int in
 }
 
 Elements values_of(const Sparse& matrix, int index) {
-  return Elements{matrix.values, matrix.type, matrix.count * matrix.block_rows * matrix.block_columns}.moved_by(
-      matrix.batch == 1 ? 0 : index * matrix.batch_strides[2]);
+  return Elements{matrix.values, matrix.type, matrix.count * matrix.block_rows * matrix.block_columns}
+      .moved_by(matrix.batch == 1 ? 0 : index * matrix.batch_strides[2]);
 }
 
 Elements values_of(const Dense& matrix, int index) {
   const bool is_by_rows = matrix.order == CUSPARSE_ORDER_ROW;
-  return Elements{matrix.values, matrix.type, is_by_rows ? matrix.columns : matrix.rows, is_by_rows ? matrix.rows : matrix.columns, matrix.ld}
+  return Elements{matrix.values, matrix.type, is_by_rows ? matrix.columns : matrix.rows,
+                  is_by_rows ? matrix.rows : matrix.columns, matrix.ld}
       .moved_by(matrix.batch == 1 ? 0 : index * matrix.batch_stride);
 }
 
@@ -102,9 +105,11 @@ std::pair<int64_t, int64_t> steps_of(const Dense& matrix, cusparseOperation_t op
 
 void write_offsets(const Sparse& matrix, const Pattern& pattern) {
   std::vector<int64_t> offsets(lines_of(matrix) + 1);
-  for (const int64_t line : matrix.format == CUSPARSE_FORMAT_CSC ? pattern.columns : pattern.rows) ++offsets[line + 1];
+  for (const int64_t line : matrix.format == CUSPARSE_FORMAT_CSC ? pattern.columns : pattern.rows)
+    ++offsets[line + 1];
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  write_indices(indices_at(matrix.first_indices, matrix.first_type, std::ssize(offsets)), offsets, matrix.base);
+  write_indices(indices_at(matrix.first_indices, matrix.first_type, std::ssize(offsets)), offsets,
+                matrix.base);
 }
 
 void write_entries(const Sparse& matrix, const Entries& entries) {
@@ -117,14 +122,16 @@ void write_entries(const Sparse& matrix, const Entries& entries) {
   }
   write_indices(indices_at(matrix.second_indices, matrix.second_type, count),
                 matrix.format == CUSPARSE_FORMAT_CSC ? pattern.rows : pattern.columns, matrix.base);
-  narrow<Number>(entries.values, Elements{matrix.values, matrix.type, std::ssize(entries.values)}.to_write(), matrix.type, 1);
+  narrow<Number>(entries.values, Elements{matrix.values, matrix.type, std::ssize(entries.values)}.to_write(),
+                 matrix.type, 1);
 }
 
 Entries merged(const Entries& entries) {
   const Pattern& given = entries.pattern;
   Entries result;
   for (const int64_t i : given.order()) {
-    if (result.values.empty() || result.pattern.rows.back() != given.rows[i] || result.pattern.columns.back() != given.columns[i]) {
+    if (result.values.empty() || result.pattern.rows.back() != given.rows[i] ||
+        result.pattern.columns.back() != given.columns[i]) {
       result.pattern.add(given.rows[i], given.columns[i]);
       result.values.emplace_back();
     }

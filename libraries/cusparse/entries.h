@@ -30,17 +30,20 @@ inline bool is_transposed(cusparseOperation_t operation) {
 
 // Rows and columns after the operation.
 std::pair<int64_t, int64_t> size_after(cusparseOperation_t operation, const auto& matrix) {
-  return is_transposed(operation) ? std::pair(matrix.columns, matrix.rows) : std::pair(matrix.rows, matrix.columns);
+  return is_transposed(operation) ? std::pair(matrix.columns, matrix.rows)
+                                  : std::pair(matrix.rows, matrix.columns);
 }
 
 // These take the number of a matrix in its batch. A batch of one serves for all.
-Pattern read_pattern(const Sparse& matrix, cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE, int index = 0);
+Pattern read_pattern(const Sparse& matrix, cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE,
+                     int index = 0);
 Elements values_of(const Sparse& matrix, int index = 0);
 Elements values_of(const Dense& matrix, int index = 0);
 std::vector<Number> read_values(const Sparse& matrix);
 
 // The elements between the rows of a dense matrix, and between its columns.
-std::pair<int64_t, int64_t> steps_of(const Dense& matrix, cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
+std::pair<int64_t, int64_t> steps_of(const Dense& matrix,
+                                     cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
 
 // The pattern must be in the order of the matrix's format.
 void write_offsets(const Sparse& matrix, const Pattern& pattern);

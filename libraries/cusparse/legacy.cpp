@@ -16,31 +16,36 @@ void append(const Sparse& matrix, std::optional<Number> factor, Entries& entries
 // It is on the host or on the device, by the pointer mode.
 void give_count(Handle handle, int* result, const std::function<int()>& compute) {
   require(result != nullptr);
-  if (context_of(handle).pointer_mode == CUSPARSE_POINTER_MODE_HOST) return enqueue_and_wait(handle->stream, [=] { *result = compute(); });
+  if (context_of(handle).pointer_mode == CUSPARSE_POINTER_MODE_HOST)
+    return enqueue_and_wait(handle->stream, [=] { *result = compute(); });
   enqueue(handle->stream, [=] { *reach(result, 1) = compute(); });
 }
 
 }  // namespace
 
-Sparse row_matrix(cusparseMatDescr_t descriptor, std::array<int64_t, 3> sizes, const int* offsets, const int* columns,
-                  const void* values, cudaDataType type) {
+Sparse row_matrix(cusparseMatDescr_t descriptor, std::array<int64_t, 3> sizes, const int* offsets,
+                  const int* columns, const void* values, cudaDataType type) {
   require(out(descriptor).kind == CUSPARSE_MATRIX_TYPE_GENERAL, CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED);
-  Sparse matrix{CUSPARSE_FORMAT_CSR, sizes[0], sizes[1], sizes[2], offsets, columns, values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, descriptor->base, type};
+  Sparse matrix{CUSPARSE_FORMAT_CSR, sizes[0],           sizes[1],         sizes[2], offsets, columns, values,
+                CUSPARSE_INDEX_32I,  CUSPARSE_INDEX_32I, descriptor->base, type};
   matrix.fill = descriptor->fill;
   matrix.diagonal = descriptor->diagonal;
   return checked(matrix);
 }
 
-Sparse block_matrix(cusparseMatDescr_t descriptor, cusparseDirection_t direction, std::array<int64_t, 3> sizes, int block,
-                    const int* offsets, const int* columns, const void* values, cudaDataType type) {
-  Sparse matrix = row_matrix(descriptor, {sizes[0] * block, sizes[1] * block, sizes[2]}, offsets, columns, values, type);
+Sparse block_matrix(cusparseMatDescr_t descriptor, cusparseDirection_t direction,
+                    std::array<int64_t, 3> sizes, int block, const int* offsets, const int* columns,
+                    const void* values, cudaDataType type) {
+  Sparse matrix =
+      row_matrix(descriptor, {sizes[0] * block, sizes[1] * block, sizes[2]}, offsets, columns, values, type);
   matrix.format = CUSPARSE_FORMAT_BSR;
   matrix.block_rows = matrix.block_columns = block;
   matrix.block_order = direction == CUSPARSE_DIRECTION_ROW ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
   return checked(matrix);
 }
 
-Dense dense_matrix(Operation operation, int64_t rows, int64_t columns, int64_t ld, const void* values, cudaDataType type) {
+Dense dense_matrix(Operation operation, int64_t rows, int64_t columns, int64_t ld, const void* values,
+                   cudaDataType type) {
   if (is_transposed(operation)) std::swap(rows, columns);
   return checked(Dense{rows, columns, ld, values, type});
 }
@@ -58,10 +63,11 @@ void find_zero_pivot(Handle handle, bsrsv2Info* info, int* position) {
   require(*info->zero_pivot < 0, CUSPARSE_STATUS_ZERO_PIVOT);
 }
 
-void count_sum(Handle handle, int m, int n, cusparseMatDescr_t a, int a_count, const int* a_offsets, const int* a_columns,
-               cusparseMatDescr_t b, int b_count, const int* b_offsets, const int* b_columns, cusparseMatDescr_t c,
-               int* c_offsets, int* count, void* /*buffer*/) {
-  const std::array terms = {row_matrix(a, {m, n, a_count}, a_offsets, a_columns), row_matrix(b, {m, n, b_count}, b_offsets, b_columns)};
+void count_sum(Handle handle, int m, int n, cusparseMatDescr_t a, int a_count, const int* a_offsets,
+               const int* a_columns, cusparseMatDescr_t b, int b_count, const int* b_offsets,
+               const int* b_columns, cusparseMatDescr_t c, int* c_offsets, int* count, void* /*buffer*/) {
+  const std::array terms = {row_matrix(a, {m, n, a_count}, a_offsets, a_columns),
+                            row_matrix(b, {m, n, b_count}, b_offsets, b_columns)};
   give_count(handle, count, [terms, sum = row_matrix(c, {m, n, 0}, c_offsets, nullptr)] {
     Entries entries;
     for (const Sparse& term : terms) append(term, std::nullopt, entries);
@@ -71,13 +77,15 @@ void count_sum(Handle handle, int m, int n, cusparseMatDescr_t a, int a_count, c
   });
 }
 
-void add_matrices(Handle handle, const void* alpha, const Sparse& a, const void* beta, const Sparse& b, const Sparse& c) {
-  enqueue(context_of(handle).stream, [=, alpha = factor_of(handle, alpha, a.type), beta = factor_of(handle, beta, a.type)] {
-    Entries entries;
-    append(a, alpha.get(), entries);
-    append(b, beta.get(), entries);
-    write_entries(c, merged(entries));
-  });
+void add_matrices(Handle handle, const void* alpha, const Sparse& a, const void* beta, const Sparse& b,
+                  const Sparse& c) {
+  enqueue(context_of(handle).stream,
+          [=, alpha = factor_of(handle, alpha, a.type), beta = factor_of(handle, beta, a.type)] {
+            Entries entries;
+            append(a, alpha.get(), entries);
+            append(b, beta.get(), entries);
+            write_entries(c, merged(entries));
+          });
 }
 
 }  // namespace softwarp::libs::cusparse

@@ -28,7 +28,8 @@ struct Plan {
 
   Plan& reducing(ncclRedOp_t operation) {
     const auto scale = comm.scales.find(operation);
-    call.reduction = scale == comm.scales.end() ? Reduction{at_most(operation, ncclAvg)} : Reduction{ncclSum, scale->second};
+    call.reduction = scale == comm.scales.end() ? Reduction{at_most(operation, ncclAvg)}
+                                                : Reduction{ncclSum, scale->second};
     return *this;
   }
 
@@ -53,55 +54,68 @@ Plan between_two(ncclComm_t comm, size_t count, ncclDataType_t type, int peer) {
 
 }  // namespace
 
-void create_scaled_sum(ncclRedOp_t* operation, void* scalar, ncclDataType_t type, ncclScalarResidence_t residence, ncclComm_t comm) {
+void create_scaled_sum(ncclRedOp_t* operation, void* scalar, ncclDataType_t type,
+                       ncclScalarResidence_t residence, ncclComm_t comm) {
   const int number = out(comm).scales.empty() ? int{ncclNumOps} : comm->scales.rbegin()->first + 1;
   comm->scales.emplace(number, Factor(scalar, element_type_of(type), residence == ncclScalarHostImmediate));
   out(operation) = static_cast<ncclRedOp_t>(number);
 }
 
-void destroy_scaled_sum(ncclRedOp_t operation, ncclComm_t comm) { require(out(comm).scales.erase(operation) != 0); }
+void destroy_scaled_sum(ncclRedOp_t operation, ncclComm_t comm) {
+  require(out(comm).scales.erase(operation) != 0);
+}
 
-void all_reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream) {
+void all_reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                ncclComm_t comm, cudaStream_t stream) {
   Plan plan("AllReduce", comm, count, type);
   plan.reducing(operation).submit(stream, plan.with_all(from), plan.with_all(to));
 }
 
-void reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, int root, ncclComm_t comm, cudaStream_t stream) {
+void reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, int root,
+            ncclComm_t comm, cudaStream_t stream) {
   Plan plan("Reduce", comm, count, type, root);
-  plan.reducing(operation).submit(stream, plan.with_root(from), plan.is_root() ? plan.with_all(to) : Messages{});
+  plan.reducing(operation).submit(stream, plan.with_root(from),
+                                  plan.is_root() ? plan.with_all(to) : Messages{});
 }
 
-void reduce_scatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream) {
+void reduce_scatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                    ncclComm_t comm, cudaStream_t stream) {
   Plan plan("ReduceScatter", comm, count, type);
   plan.reducing(operation).submit(stream, plan.with_all(from, kInParts), plan.with_all(to));
 }
 
-void broadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream) {
+void broadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+               cudaStream_t stream) {
   Plan plan("Broadcast", comm, count, type, root);
   plan.submit(stream, plan.is_root() ? plan.with_all(from) : Messages{}, plan.with_root(to));
 }
 
-void all_gather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm, cudaStream_t stream) {
+void all_gather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm,
+                cudaStream_t stream) {
   Plan plan("AllGather", comm, count, type);
   plan.submit(stream, plan.with_all(from), plan.with_all(to, kInParts));
 }
 
-void gather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream) {
+void gather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+            cudaStream_t stream) {
   Plan plan("Gather", comm, count, type, root);
   plan.submit(stream, plan.with_root(from), plan.is_root() ? plan.with_all(to, kInParts) : Messages{});
 }
 
-void scatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream) {
+void scatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+             cudaStream_t stream) {
   Plan plan("Scatter", comm, count, type, root);
   plan.submit(stream, plan.is_root() ? plan.with_all(from, kInParts) : Messages{}, plan.with_root(to));
 }
 
-void all_to_all(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm, cudaStream_t stream) {
+void all_to_all(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm,
+                cudaStream_t stream) {
   Plan plan("AlltoAll", comm, count, type);
   plan.submit(stream, plan.with_all(from, kInParts), plan.with_all(to, kInParts));
 }
 
-void send(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t comm, cudaStream_t stream) {
+void send(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+          cudaStream_t stream) {
   between_two(comm, count, type, peer).submit(stream, {{peer, from}}, {});
 }
 

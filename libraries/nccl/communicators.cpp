@@ -47,14 +47,16 @@ void get_version(int* version) { out(version) = NCCL_VERSION_CODE; }
 void make_id(ncclUniqueId* id) {
   std::random_device random;
   out(id) = {};
-  text("{}{:08x}{:08x}{:08x}", kNameStart, random(), random(), random()).copy(id->internal, sizeof id->internal - 1);
+  text("{}{:08x}{:08x}{:08x}", kNameStart, random(), random(), random())
+      .copy(id->internal, sizeof id->internal - 1);
 }
 
 void join(ncclComm_t* comm, int ranks, const ncclUniqueId& id, int rank, ncclConfig_t* /*options*/) {
   join_on(-1, comm, ranks, name_in(id), rank);
 }
 
-void join_by_first_id(ncclComm_t* comm, int ranks, int rank, int id_count, ncclUniqueId* ids, ncclConfig_t* /*options*/) {
+void join_by_first_id(ncclComm_t* comm, int ranks, int rank, int id_count, ncclUniqueId* ids,
+                      ncclConfig_t* /*options*/) {
   require(id_count >= 1);
   join(comm, ranks, out(ids), rank);
 }
@@ -83,7 +85,9 @@ void split(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t* 
   const Channels& channels = comm->member->channels;
   for (int peer = 0; peer < comm->ranks; ++peer) {
     std::span<const std::byte> rest = std::as_bytes(std::span(own));
-    wait_until([&] { return (rest = rest.subspan(channels.queue(Traffic::Collective, comm->rank, peer).write(rest))).empty(); });
+    wait_until([&] {
+      return (rest = rest.subspan(channels.queue(Traffic::Collective, comm->rank, peer).write(rest))).empty();
+    });
   }
   at_end_of_group([=, &channels, name = text("{}-{}-{}", comm->name, comm->splits++, color)] {
     std::vector<Wish> alike;
@@ -99,14 +103,17 @@ void split(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t* 
       if (wish[0] == color) alike.push_back(wish);
     }
     if (color != NCCL_SPLIT_NOCOLOR)
-      join_on(comm->ordinal, part, static_cast<int>(alike.size()), name, static_cast<int>(std::ranges::count_if(alike, [&](const Wish& wish) { return wish < own; })));
+      join_on(comm->ordinal, part, static_cast<int>(alike.size()), name,
+              static_cast<int>(std::ranges::count_if(alike, [&](const Wish& wish) { return wish < own; })));
   });
 }
 
 // Queued work holds the member until it has run, or until its device has failed.
 void finalize(ncclComm_t comm) {
   const std::shared_ptr<Member>& member = out(comm).member;
-  wait_until([&] { return member->finished == member->submitted || member->error != ncclSuccess || member.use_count() == 1; });
+  wait_until([&] {
+    return member->finished == member->submitted || member->error != ncclSuccess || member.use_count() == 1;
+  });
 }
 
 void destroy(ncclComm_t comm) {
@@ -128,7 +135,9 @@ void register_buffer(ncclComm_t comm, void* buffer, size_t /*size*/, void** hand
 }
 void deregister_buffer(ncclComm_t comm, void* /*handle*/) { out(comm); }
 
-void allocate(void** address, size_t size) { require(softwarp_library_allocate(address, size) == 0, kNotExecuted); }
+void allocate(void** address, size_t size) {
+  require(softwarp_library_allocate(address, size) == 0, kNotExecuted);
+}
 void release(void* address) { require(softwarp_library_free(address) == 0, kNotExecuted); }
 
 }  // namespace softwarp::libs::nccl
@@ -136,8 +145,9 @@ void release(void* address) { require(softwarp_library_free(address) == 0, kNotE
 extern "C" {
 
 const char* ncclGetErrorString(ncclResult_t result) {
-  constexpr std::array kTexts = {"no error", "unhandled CUDA error", "unhandled system error", "internal error", "invalid argument",
-                                 "invalid usage", "a remote process has ended", "operation in progress"};
+  constexpr std::array kTexts = {
+      "no error",         "unhandled CUDA error", "unhandled system error",     "internal error",
+      "invalid argument", "invalid usage",        "a remote process has ended", "operation in progress"};
   return static_cast<size_t>(result) < kTexts.size() ? kTexts[result] : "unknown result code";
 }
 const char* ncclGetLastError(ncclComm_t /*comm*/) { return "softwarp has written the cause to stderr"; }

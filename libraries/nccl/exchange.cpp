@@ -32,12 +32,15 @@ bool Exchange::Transfer::advance() {
   for (size_t count = 1; count != 0 && !is_done(); moved += count) {
     if (!is_send && moved == sizeof label && seen != label) break;
     const std::span<std::byte> rest =
-        moved < sizeof label ? std::as_writable_bytes(std::span(is_send ? label : seen)).subspan(moved) : bytes.subspan(moved - sizeof label);
+        moved < sizeof label ? std::as_writable_bytes(std::span(is_send ? label : seen)).subspan(moved)
+                             : bytes.subspan(moved - sizeof label);
     count = is_send ? queue->write(rest) : queue->read(rest);
   }
   if (!is_send && moved >= sizeof label && seen != label) {
     seen.back() = '\0';
-    throw Failure{.status = ncclInvalidUsage, .broken_rule = text("this rank asked for {}, but rank {} for {}", label.data(), peer, seen.data())};
+    throw Failure{
+        .status = ncclInvalidUsage,
+        .broken_rule = text("this rank asked for {}, but rank {} for {}", label.data(), peer, seen.data())};
   }
   return moved != before;
 }
@@ -50,13 +53,20 @@ void Exchange::start() {
     describe(call).copy(label.data(), label.size() - 1);
     for (const auto& [peer, address] : call.sends) {
       std::span bytes(const_cast<std::byte*>(reach(static_cast<const std::byte*>(address), size)), size);
-      if (call.reduction && call.reduction->scale) bytes = scaled_.emplace_back(scaled_copy(address, call, *call.reduction->scale));
-      transfers_.push_back({true, peer, &member_->channels.queue(call.traffic, rank, peer), label, {}, bytes});
+      if (call.reduction && call.reduction->scale)
+        bytes = scaled_.emplace_back(scaled_copy(address, call, *call.reduction->scale));
+      transfers_.push_back(
+          {true, peer, &member_->channels.queue(call.traffic, rank, peer), label, {}, bytes});
     }
     const std::span<std::byte> room = received_.emplace_back(size * call.receives.size());
     for (size_t i = 0; i < call.receives.size(); ++i) {
       const int peer = call.receives[i].peer;
-      transfers_.push_back({false, peer, &member_->channels.queue(call.traffic, peer, rank), label, {}, room.subspan(i * size, size)});
+      transfers_.push_back({false,
+                            peer,
+                            &member_->channels.queue(call.traffic, peer, rank),
+                            label,
+                            {},
+                            room.subspan(i * size, size)});
     }
   }
 }
@@ -68,10 +78,13 @@ bool Exchange::advance_all() {
   for (Transfer& transfer : transfers_) {
     if (taken.contains({transfer.queue, transfer.is_send})) continue;
     // What it sent before it left is still there.
-    const bool has_left = idle_steps_ > 0 && transfer.peer != member_->rank && member_->channels.has_left(transfer.peer);
+    const bool has_left =
+        idle_steps_ > 0 && transfer.peer != member_->rank && member_->channels.has_left(transfer.peer);
     const bool is_moving = transfer.advance();
     if (has_left && !is_moving)
-      throw Failure{.status = ncclRemoteError, .broken_rule = text("rank {} has ended without its part in {}", transfer.peer, transfer.label.data())};
+      throw Failure{.status = ncclRemoteError,
+                    .broken_rule = text("rank {} has ended without its part in {}", transfer.peer,
+                                        transfer.label.data())};
     has_moved |= is_moving;
     if (!transfer.is_done()) taken.emplace(transfer.queue, transfer.is_send);
   }
@@ -89,7 +102,8 @@ void Exchange::finish() {
       results = 1;
     }
     for (size_t i = 0; i < results; ++i)
-      std::copy_n(&received_[index][i * size], size, reach(static_cast<std::byte*>(const_cast<void*>(call.receives[i].address)), size));
+      std::copy_n(&received_[index][i * size], size,
+                  reach(static_cast<std::byte*>(const_cast<void*>(call.receives[i].address)), size));
   }
 }
 
@@ -97,7 +111,8 @@ bool Exchange::step() {
   constexpr unsigned kEagerSteps = 200;
   if (member_->is_aborted || member_->error != ncclSuccess) return true;
   try {
-    if (!has_started_ && turn_.value_or(member_->finished) == member_->finished && !member_->is_busy.exchange(true)) {
+    if (!has_started_ && turn_.value_or(member_->finished) == member_->finished &&
+        !member_->is_busy.exchange(true)) {
       has_started_ = true;
       start();
     }

@@ -12,7 +12,8 @@ namespace softwarp::libs::nccl {
 
 // What a communicator's queued work needs, which may outlive it in a graph.
 struct Member {
-  Member(std::string name, int count, int own, int gpu) : channels(std::move(name), count, own, gpu), rank(own) {}
+  Member(std::string name, int count, int own, int gpu)
+      : channels(std::move(name), count, own, gpu), rank(own) {}
 
   Channels channels;
   int rank;

@@ -29,7 +29,8 @@ void submit(Part& part) {
   const std::shared_ptr<Member> member = part.comm->member;
   const uint64_t others = part.streams.size() - 1;
   const bool is_captured = softwarp_library_is_capturing(part.streams.front());
-  Exchange exchange(member, std::move(part.calls), is_captured ? std::nullopt : std::optional(member->submitted++));
+  Exchange exchange(member, std::move(part.calls),
+                    is_captured ? std::nullopt : std::optional(member->submitted++));
   enqueue_steps(part.streams.front(), [=]() mutable {
     if (meeting->arrivals < others * (meeting->rounds + 1) || !exchange.step()) return false;
     ++meeting->rounds;

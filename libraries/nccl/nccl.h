@@ -16,14 +16,16 @@ struct ncclComm {
 
 namespace softwarp::libs::nccl {
 
-constexpr Statuses kStatuses = {ncclInvalidArgument, ncclInvalidUsage, ncclInvalidArgument, ncclUnhandledCudaError, ncclSystemError};
+constexpr Statuses kStatuses = {ncclInvalidArgument, ncclInvalidUsage, ncclInvalidArgument,
+                                ncclUnhandledCudaError, ncclSystemError};
 
 // ---- Communicators. Their options are about speed, or allow calls to return early, which ours never do.
 
 void get_version(int* version);
 void make_id(ncclUniqueId* id);
 void join(ncclComm_t* comm, int ranks, const ncclUniqueId& id, int rank, ncclConfig_t* options = nullptr);
-void join_by_first_id(ncclComm_t* comm, int ranks, int rank, int id_count, ncclUniqueId* ids, ncclConfig_t* options);
+void join_by_first_id(ncclComm_t* comm, int ranks, int rank, int id_count, ncclUniqueId* ids,
+                      ncclConfig_t* options);
 void join_all(ncclComm_t* comms, int count, const int* ordinals);
 void split(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t* options);
 void finalize(ncclComm_t comm);
@@ -47,19 +49,29 @@ void at_end_of_group(std::function<void()> step);
 
 // ---- Collectives.
 
-void create_scaled_sum(ncclRedOp_t* operation, void* scalar, ncclDataType_t type, ncclScalarResidence_t residence, ncclComm_t comm);
+void create_scaled_sum(ncclRedOp_t* operation, void* scalar, ncclDataType_t type,
+                       ncclScalarResidence_t residence, ncclComm_t comm);
 void destroy_scaled_sum(ncclRedOp_t operation, ncclComm_t comm);
 
-void all_reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream);
-void reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, int root, ncclComm_t comm, cudaStream_t stream);
-void reduce_scatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream);
-void broadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream);
+void all_reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                ncclComm_t comm, cudaStream_t stream);
+void reduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation, int root,
+            ncclComm_t comm, cudaStream_t stream);
+void reduce_scatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                    ncclComm_t comm, cudaStream_t stream);
+void broadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+               cudaStream_t stream);
 void broadcast_in_place(void* buffer, auto... rest) { broadcast(buffer, buffer, rest...); }
-void all_gather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm, cudaStream_t stream);
-void gather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream);
-void scatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm, cudaStream_t stream);
-void all_to_all(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm, cudaStream_t stream);
-void send(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t comm, cudaStream_t stream);
+void all_gather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm,
+                cudaStream_t stream);
+void gather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+            cudaStream_t stream);
+void scatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+             cudaStream_t stream);
+void all_to_all(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t comm,
+                cudaStream_t stream);
+void send(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+          cudaStream_t stream);
 void receive(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t comm, cudaStream_t stream);
 
 }  // namespace softwarp::libs::nccl

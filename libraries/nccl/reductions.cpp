@@ -28,8 +28,9 @@ void combine_as(std::span<std::byte> bytes, size_t count, ncclRedOp_t operation)
 
 // Unsigned words stand as signed ones, which have the same size and low bits.
 cudaDataType element_type_of(ncclDataType_t type) {
-  constexpr std::array kTypes = {CUDA_R_8I,  CUDA_R_8U,  CUDA_R_32I, CUDA_R_32I,  CUDA_R_64I,     CUDA_R_64I,
-                                 CUDA_R_16F, CUDA_R_32F, CUDA_R_64F, CUDA_R_16BF, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2};
+  constexpr std::array kTypes = {CUDA_R_8I,  CUDA_R_8U,   CUDA_R_32I,     CUDA_R_32I,
+                                 CUDA_R_64I, CUDA_R_64I,  CUDA_R_16F,     CUDA_R_32F,
+                                 CUDA_R_64F, CUDA_R_16BF, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2};
   return kTypes[at_most(type, ncclFloat8e5m2)];
 }
 

@@ -80,7 +80,8 @@ void find_by_uuid(const char* uuid, nvmlDevice_t* device) {
 // The domain may have any number of digits.
 void find_by_bus(const char* bus, nvmlDevice_t* device) {
   require(bus != nullptr);
-  find(device, [&](const LibraryGpu& gpu) { return lower_case(bus).ends_with(text("0:{:02x}:00.0", gpu.pci_bus)); });
+  find(device,
+       [&](const LibraryGpu& gpu) { return lower_case(bus).ends_with(text("0:{:02x}:00.0", gpu.pci_bus)); });
 }
 
 void get_index(nvmlDevice_t device, unsigned* index) {
@@ -88,8 +89,12 @@ void get_index(nvmlDevice_t device, unsigned* index) {
   out(index) = index_of(device);
 }
 
-void get_name(nvmlDevice_t device, char* name, unsigned size) { put_text(gpu_of(device).product.data(), name, size); }
-void get_uuid(nvmlDevice_t device, char* uuid, unsigned size) { put_text(uuid_of(gpu_of(device)), uuid, size); }
+void get_name(nvmlDevice_t device, char* name, unsigned size) {
+  put_text(gpu_of(device).product.data(), name, size);
+}
+void get_uuid(nvmlDevice_t device, char* uuid, unsigned size) {
+  put_text(uuid_of(gpu_of(device)), uuid, size);
+}
 
 void get_bus(nvmlDevice_t device, nvmlPciInfo_t* bus) {
   out(bus) = {};
@@ -106,14 +111,16 @@ void get_compute_capability(nvmlDevice_t device, int* major, int* minor) {
 
 void get_memory(nvmlDevice_t device, nvmlMemory_t* memory) {
   const LibraryGpu gpu = gpu_of(device);
-  out(memory) = {.total = gpu.memory_bytes, .free = gpu.memory_bytes - gpu.used_bytes, .used = gpu.used_bytes};
+  out(memory) = {
+      .total = gpu.memory_bytes, .free = gpu.memory_bytes - gpu.used_bytes, .used = gpu.used_bytes};
 }
 
 void get_memory(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
   require(out(memory).version == nvmlMemory_v2, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
   nvmlMemory_t plain{};
   get_memory(device, &plain);
-  *memory = {.version = nvmlMemory_v2, .total = plain.total, .reserved = 0, .free = plain.free, .used = plain.used};
+  *memory = {
+      .version = nvmlMemory_v2, .total = plain.total, .reserved = 0, .free = plain.free, .used = plain.used};
 }
 
 void get_clock(nvmlDevice_t device, nvmlClockType_t clock, unsigned* mhz) {

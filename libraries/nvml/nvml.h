@@ -8,8 +8,8 @@
 
 namespace softwarp::libs::nvml {
 
-constexpr Statuses kStatuses = {NVML_ERROR_INVALID_ARGUMENT, NVML_ERROR_NOT_SUPPORTED, NVML_ERROR_UNINITIALIZED,
-                                NVML_ERROR_UNKNOWN, NVML_ERROR_MEMORY};
+constexpr Statuses kStatuses = {NVML_ERROR_INVALID_ARGUMENT, NVML_ERROR_NOT_SUPPORTED,
+                                NVML_ERROR_UNINITIALIZED, NVML_ERROR_UNKNOWN, NVML_ERROR_MEMORY};
 
 void initialize(unsigned flags = 0);
 void shut_down();

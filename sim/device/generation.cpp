@@ -24,6 +24,7 @@ constexpr Named<Capability> kCapabilities[] = {
     {"device_sync_depth", Capability::DeviceSyncDepth},
     {"fp8_products", Capability::Fp8Products},
     {"limited_barriers", Capability::LimitedBarriers},
+    {"one_barrier_each", Capability::OneBarrierEach},
     {"persisting_l2", Capability::PersistingL2},
     {"tensor_maps", Capability::TensorMaps},
 };

@@ -18,6 +18,7 @@ enum class Capability : uint8_t {
   DeviceSyncDepth,     // cudaLimitDevRuntimeSyncDepth exists
   Fp8Products,
   LimitedBarriers,  // a kernel with many block barriers gets fewer blocks on an SM
+  OneBarrierEach,   // and it has one for each block that it could hold, not two
   PersistingL2,
   TensorMaps,
 };

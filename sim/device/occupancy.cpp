@@ -53,10 +53,9 @@ Occupancy occupancy_of(const Profile& device, const BlockResources& block) {
     result.limits[kSharedMemory] = block.shared_bytes > device.shared_per_block_optin
                                        ? 0
                                        : shared_for_blocks(device, shared, block.preferred_carveout) / shared;
-  // Such an SM has two barriers for each block that it could hold.
-  if (constexpr int kEach = 2;
-      block.barriers > kEach && device.has(Capability::LimitedBarriers) && is_card(device))
-    result.limits[kBlocks] = std::max<int64_t>(kEach * device.blocks_per_sm / block.barriers, 1);
+  if (const int each = device.has(Capability::OneBarrierEach) ? 1 : 2;
+      block.barriers > each && device.has(Capability::LimitedBarriers) && is_card(device))
+    result.limits[kBlocks] = std::max<int64_t>(each * device.blocks_per_sm / block.barriers, 1);
 
   result.limiter =
       static_cast<Occupancy::Resource>(std::ranges::min_element(result.limits) - result.limits.begin());

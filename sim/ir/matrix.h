@@ -17,15 +17,21 @@
 
 namespace softwarp::ir {
 
-enum class Element : uint8_t { None, B1, U4, S4, U8, S8, S32, E4M3, E5M2, F16, BF16, TF32, F32, F64 };
+// E2M3 and E3M2 take a byte, and so does PaddedE2M1.
+// clang-format off
+enum class Element : uint8_t {
+  None, B1, U4, S4, U8, S8, S32, E4M3, E5M2, F16, BF16, TF32, F32, F64, E2M1, E2M3, E3M2, UE8M0, UE4M3, PaddedE2M1,
+};
+// clang-format on
 
-inline constexpr std::array<uint8_t, 14> kElementBits = {32, 1, 4, 4, 8, 8, 32, 8, 8, 16, 16, 32, 32, 64};
+inline constexpr auto kElementBits =
+    std::to_array<uint8_t>({32, 1, 4, 4, 8, 8, 32, 8, 8, 16, 16, 32, 32, 64, 4, 8, 8, 8, 8, 8});
 
 constexpr unsigned bits_of(Element element) { return kElementBits[static_cast<size_t>(element)]; }
 
 constexpr bool is_float(Element element) {
-  return is_one_of(element, {Element::E4M3, Element::E5M2, Element::F16, Element::BF16, Element::TF32,
-                             Element::F32, Element::F64});
+  return !is_one_of(element, {Element::None, Element::B1, Element::U4, Element::S4, Element::U8, Element::S8,
+                              Element::S32});
 }
 constexpr unsigned register_bits_of(Element element) { return std::max(bits_of(element), 32U); }
 constexpr unsigned elements_per_register(Element element) {
@@ -40,7 +46,8 @@ constexpr unsigned kWarpsPerGroup = 4;
 enum class MatrixPart : uint8_t { A, B, Accumulator };
 
 // A product's destinations are D. Its sources are A, B and C; for a sparse A, the metadata and the selector;
-// and for wgmma, whether C counts. An operand in shared memory is one source, its descriptor.
+// for wgmma, whether C counts; and with scales, the word, byte and lane for A's and then for B's. An operand
+// in shared memory is one source, its descriptor.
 struct MatrixForm {
   uint16_t m = 0, n = 0, k = 0;
   Element a = Element::None, b = Element::None, c = Element::None, d = Element::None;
@@ -49,6 +56,8 @@ struct MatrixForm {
   bool is_sparse = false;
   bool a_is_shared = false;
   bool negates = false;
+  Element scale = Element::None;
+  uint8_t scales = 0;  // along k
 
   bool is_warpgroup() const { return m == 64; }
   // The exception among the layouts: each group of eight lanes has a product of its own.

@@ -16,7 +16,7 @@ enum class Type : uint8_t {
   B8, B16, B32, B64, B128,
   U8, U16, U32, U64, U16x2,
   S8, S16, S32, S64, S16x2,
-  F16, F16x2, BF16, BF16x2, TF32, E4M3x2, E5M2x2, F32, F64,
+  F16, F16x2, BF16, BF16x2, TF32, E4M3x2, E5M2x2, E2M1x2, E2M3x2, E3M2x2, UE8M0x2, F32, F64,
 };
 // clang-format on
 SOFTWARP_UNORDERED(Type);
@@ -29,8 +29,9 @@ constexpr bool is_signed(Type type) {
   return is_one_of(type, {Type::S8, Type::S16, Type::S32, Type::S64, Type::S16x2});
 }
 constexpr bool is_float(Type type) {
-  return is_one_of(type, {Type::F32, Type::F64, Type::F16, Type::F16x2, Type::BF16, Type::BF16x2, Type::TF32,
-                          Type::E4M3x2, Type::E5M2x2});
+  return is_one_of(
+      type, {Type::F32, Type::F64, Type::F16, Type::F16x2, Type::BF16, Type::BF16x2, Type::TF32, Type::E4M3x2,
+             Type::E5M2x2, Type::E2M1x2, Type::E2M3x2, Type::E3M2x2, Type::UE8M0x2});
 }
 Type integer_type(unsigned bytes, bool is_signed);
 

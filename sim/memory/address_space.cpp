@@ -1,6 +1,7 @@
 #include "sim/memory/address_space.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <mutex>
@@ -39,6 +40,18 @@ void* reserve(uint64_t bytes) {
   return start;
 }
 
+// Allocators that grow in place reserve more addresses than the device has bytes, for each of their streams.
+// Addresses cost nothing, unless the host limits them.
+uint64_t room_for_reservations(uint64_t capacity) {
+  constexpr uint64_t kMost = uint64_t{2} << 40;
+  const uint64_t room = std::min(64 * round_up(capacity, kPageSize), kMost);
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return 0;
+  const uint64_t trial_size = reservation_size(room + (2 * capacity));
+  void* trial = mmap(nullptr, trial_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, trial_size) == 0 ? room : 0;
+}
+
 Domain domain_for(const Allocation& request) {
   if (request.is_reservation) return fixed_domain(0);
   if (request.domain != kUsualDomain) return request.domain;
@@ -56,13 +69,16 @@ std::optional<Allocation> at_or_below(const std::map<uint64_t, Allocation>& all,
 
 // Twice the capacity leaves room for fragmentation.
 AddressSpace::AddressSpace(uint64_t capacity)
-    : window_size_((2 * (round_up(capacity, kPageSize) + kMargin)) + kConstantBytes),
+    : window_size_((2 * (round_up(capacity, kPageSize) + kMargin)) + kConstantBytes +
+                   room_for_reservations(capacity)),
       reservation_(reserve(reservation_size(window_size_))),
       base_(round_up(to_address(reservation_), kPageSize)),
-      rights_((2 * window_size_ / kPageSize) + 1),
+      rights_(
+          static_cast<std::atomic<Rights>*>(std::calloc((2 * window_size_ / kPageSize) + 1, sizeof(Rights)))),
       constants_({kMargin, kMargin + kConstantBytes}),
       device_window_({kMargin + kConstantBytes, window_size_ - kMargin}),
       host_window_({window_size_ + kMargin, (2 * window_size_) - kMargin}) {
+  if (!rights_) throw std::bad_alloc();
   for (int device = 0; device < kMostGpus; ++device)
     domains_[domain_of_device(device)] = all_rights_of(device);
 }

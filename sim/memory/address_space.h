@@ -5,8 +5,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <shared_mutex>
 #include <vector>
@@ -116,10 +118,15 @@ class AddressSpace {
   void make_available(const Allocation& freed);
   void mark_pages(Range offsets, Rights rights);
 
+  struct FreeTable {
+    void operator()(void* table) const { std::free(table); }
+  };
+
   uint64_t window_size_;
   void* reservation_;
   uint64_t base_;
-  std::vector<std::atomic<Rights>> rights_;  // of each page
+  // Of each page. Most of it is never touched.
+  std::unique_ptr<std::atomic<Rights>[], FreeTable> rights_;
   std::atomic<uint64_t> bytes_in_use_ = 0;
 
   mutable std::shared_mutex mutex_;

@@ -41,7 +41,8 @@ FrozenGraph freeze(const Graph& graph, bool is_conditional, std::set<uint64_t>& 
     plan.retained.push_back(retained.object);
 
   for (const Node* node : in_order(graph)) {
-    if (is_conditional && !is_one_of<Nothing, KernelCall, LibraryCall, Copy, Fill, RunChild, Branch>(node->action)) {
+    if (is_conditional &&
+        !is_one_of<Nothing, KernelCall, LibraryCall, Copy, Fill, RunChild, Branch>(node->action)) {
       throw GraphError(Cause::ForbiddenNode, node->handle,
                        "the body of a conditional node may hold only kernels, copies, memsets, and empty, "
                        "child and conditional nodes");

@@ -1,7 +1,10 @@
 #include "cudart_shim/core/modules/image.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "cudart_shim/core/error.h"
 #include "frontend/binary/elf_file.h"
@@ -93,6 +96,16 @@ bool Image::suits(int architecture) const {
   }
 }
 
+std::string Image::file_name() const {
+  Dl_info file{};
+  if (!is_registered_ || !code_.empty() || dladdr(own_, &file) == 0) return "";
+  return std::filesystem::path(file.dli_fname).filename();
+}
+
+bool Image::has_ptx() const {
+  return std::ranges::any_of(sources(), [](const Entries& each) { return binary::any_ptx(each); });
+}
+
 void Image::require_target_to_suit(const LoadTarget& target) {
   const device::Profile& device = target.device;
   const std::scoped_lock lock(mutex_);
@@ -111,6 +124,12 @@ std::vector<std::string> Image::ptx_texts(const device::Profile& device) const {
   for (const void* fatbin : fatbins())
     std::ranges::move(binary::find_ptx(binary::fatbin_at(fatbin), device.architecture),
                       std::back_inserter(texts));
+  if (texts.empty() && !has_ptx() && file_name().starts_with("libtorch_")) {
+    throw Error(
+        Status::NoKernelImage,
+        "this PyTorch has no PTX for its own kernels, and no CPU kernel can stand in here. PyTorch from "
+        "conda-forge has PTX, and runs on softwarp whole: `make pytorch` installs it");
+  }
   if (texts.empty()) throw Error(Status::NoKernelImage, explain_missing_ptx(sources().front(), device));
   return texts;
 }

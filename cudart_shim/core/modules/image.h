@@ -41,6 +41,9 @@ class Image : public std::enable_shared_from_this<Image> {
 
   // False if it has PTX, but none that this architecture can run.
   bool suits(int architecture) const;
+  // These two are for what a file has registered.
+  std::string file_name() const;
+  bool has_ptx() const;
   // For code that the program loads itself, which a driver would compile at once.
   void require_target_to_suit(const LoadTarget& target);
   std::vector<std::string> kernel_names(const LoadTarget& target);

@@ -196,6 +196,17 @@ bool Registry::can_run_on(int architecture) {
   return std::ranges::all_of(images_, [&](const auto& image) { return image->suits(architecture); });
 }
 
+bool Registry::lacks_ptx(std::string_view file_name) {
+  const std::scoped_lock lock(mutex_);
+  bool has_kernels = false;
+  for (const std::shared_ptr<Image>& image : images_) {
+    if (image->file_name() != file_name) continue;
+    if (image->has_ptx()) return false;
+    has_kernels = true;
+  }
+  return has_kernels;
+}
+
 std::vector<std::string> Registry::kernel_names() {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> names(kernels_.size());

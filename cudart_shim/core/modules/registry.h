@@ -68,6 +68,8 @@ class Registry {
   DeviceVariable library_variable(uint64_t library, const std::string& name, int device);
 
   bool can_run_on(int architecture);
+  // Whether a file of that name has registered kernels, and no PTX.
+  bool lacks_ptx(std::string_view file_name);
   std::vector<std::string> kernel_names();
   bool is_kernel(const void* handle);
   LoadedKernel load(const void* handle, int device);

@@ -41,7 +41,7 @@ class Task {
   double end_ns() const { return end_ns_; }
 
  protected:
-    void join(Sequence& sequence) { sequence_ = &sequence; }
+  void join(Sequence& sequence) { sequence_ = &sequence; }
   // Says whether it may wait for something that is submitted later.
   void set_may_wait(bool may_wait) { may_wait_ = may_wait; }
   // Once it runs: when its predecessors and the host were ready for it.

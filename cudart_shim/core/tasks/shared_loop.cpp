@@ -9,7 +9,10 @@ namespace {
 class SharedLoop final : public Task {
  public:
   SharedLoop(unsigned helpers, uint64_t count, const std::function<void(uint64_t)>& body)
-      : Task(Runner::Workers, helpers), count_(count), body_(&body), unfinished_(static_cast<int64_t>(count)) {}
+      : Task(Runner::Workers, helpers),
+        count_(count),
+        body_(&body),
+        unfinished_(static_cast<int64_t>(count)) {}
 
   Progress run_slice() override {
     for (uint64_t index = next_++; index < count_; index = next_++) {

@@ -178,7 +178,8 @@ class TransferTask final : public Task {
 
 class LibraryTask final : public Task {
  public:
-  LibraryTask(Device& device, LibraryCall call) : Task(Runner::Workers), device_(device), call_(std::move(call)) {
+  LibraryTask(Device& device, LibraryCall call)
+      : Task(Runner::Workers), device_(device), call_(std::move(call)) {
     set_may_wait(call_.may_wait);
   }
 

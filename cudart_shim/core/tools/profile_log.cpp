@@ -39,7 +39,8 @@ void ProfileLog::add(const report::Transfer& transfer) {
 void ProfileLog::add_library_call(const std::string& name) {
   has_unprofiled_launches_ = true;
   const std::scoped_lock lock(mutex_);
-  if (++profile_.library_calls[name] == 1)
+  // PyTorch's operators on the CPU are many, and have had a message of their own.
+  if (++profile_.library_calls[name] == 1 && !name.ends_with("on the CPU"))
     tell_user(text("{} is a library call: the host computes it, and it takes no simulated time", name));
   if (!journal_.empty()) hand_over(report::library_call_line(name));
 }

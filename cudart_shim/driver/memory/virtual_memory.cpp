@@ -157,9 +157,7 @@ CUresult cuMemAddressReserve(CUdeviceptr* ptr, size_t size, size_t alignment, CU
     const auto range = platform().memory().allocate(
         {.size = whole_pages, .device = memory::kNoDevice, .internal = true, .is_reservation = true},
         alignment);
-    if (!range)
-      throw core::Error(Status::OutOfMemory,
-                        "there are only as many addresses to reserve as the devices have bytes");
+    if (!range) throw core::Error(Status::OutOfMemory, "there are no more addresses to reserve");
 
     state.reservations[*ptr = range->address] = size;
   });

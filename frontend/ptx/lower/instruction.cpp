@@ -109,8 +109,16 @@ void InstructionLowering::lower_known(Instruction instruction, const Instruction
                             opcode == Opcode::Suld || opcode == Opcode::Sust;
   upper_half_.reset();
   if (opcode == Opcode::Mov && lower_packing(instruction, operands)) return;
-  require(instruction.vector < 8 || ir::size_of(instruction.type) <= 2,
-          "a vector of 8 must have at most 128 bits");
+  if (lower_to_single_floats(instruction, syntax)) return;
+  if (opcode == Opcode::LoadMatrix && instruction.has(ir::Modifier::Square))
+    instruction.vector *= 2;  // registers
+  if (const unsigned bytes = instruction.vector * ir::size_of(instruction.type);
+      instruction.vector == 8 && bytes > 16) {
+    require(bytes == 32 && (opcode == Opcode::Load || opcode == Opcode::Store) &&
+                target_.has(ir::Feature::WideAccess) &&
+                is_one_of(instruction.space, {ir::Space::Global, ir::Space::Generic}),
+            "a vector of 8 must have at most 128 bits, or from sm_100 on, 256 in global memory");
+  }
   if (instruction.type == Type::B128) {
     require(instruction.vector == 1, "there are no vectors of .b128");
     instruction.type = Type::B64;
@@ -131,7 +139,7 @@ void InstructionLowering::lower_known(Instruction instruction, const Instruction
     lower_return(std::move(instruction));
     return;
   }
-  if (opcode == Opcode::Mma || opcode == Opcode::Wgmma) {
+  if (is_one_of(opcode, {Opcode::Mma, Opcode::NarrowMma, Opcode::Wgmma})) {
     lower_product(std::move(instruction), syntax);
     return;
   }

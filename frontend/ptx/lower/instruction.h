@@ -61,6 +61,11 @@ class InstructionLowering {
   void lower_packing_of_words(ir::Instruction mov, std::span<const Expression> operands, bool unpacks);
   unsigned parts_of(const Expression& expression);
 
+  // In float_operands.cpp. The first is false for an instruction that needs no rewriting.
+  bool lower_to_single_floats(const ir::Instruction& instruction, const InstructionSyntax& syntax);
+  void lower_pair(ir::Instruction single, std::span<const Expression> operands);
+  void lower_extreme_of_three(ir::Instruction extreme, const InstructionSyntax& syntax);
+
   // In video_operands.cpp and texture_operands.cpp.
   void read_video_operands(ir::Instruction& video, const InstructionSyntax& syntax);
   void read_texture_operands(ir::Instruction& fetch, std::span<const Expression> operands);

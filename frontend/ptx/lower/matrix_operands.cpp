@@ -29,12 +29,13 @@ void InstructionLowering::lower_product(ir::Instruction product, const Instructi
     read_warpgroup_operands(product, operands);
   } else {
     const bool is_wmma = syntax.spelling.starts_with("wmma");
-    require(operands.size() == (form.is_sparse ? 6 : 4));
+    const size_t unscaled = form.is_sparse ? 6 : 4;
+    require(operands.size() == unscaled + (form.scales == 0 ? 0 : 4));
     add_fragment(product.dests, operands[0], form.d, form.accumulator_registers(form.d), true);
     add_fragment(product.sources, operands[1], form.a, form.a_sources(), false, is_wmma);
     add_fragment(product.sources, operands[2], form.b, form.b_sources(), false, is_wmma);
     add_fragment(product.sources, operands[3], form.c, form.accumulator_registers(form.c), false);
-    for (const Expression& written : operands.subspan(4))
+    for (const Expression& written : operands.subspan(4, unscaled - 4))
       product.sources.push_back(operand(written, ir::Type::U32, false));
   }
   if (form.is_sparse) {
@@ -42,6 +43,11 @@ void InstructionLowering::lower_product(ir::Instruction product, const Instructi
     const unsigned lanes_read = form.a_pieces() * (ir::bits_of(form.a) < 16 ? 2 : 1);
     require(selector.is(ir::Operand::Kind::Immediate) && selector.value < ir::kLanesPerRow / lanes_read,
             "its sparsity selector is out of range");
+  }
+  for (size_t i = operands.size() - 4; form.scales != 0 && i < operands.size(); i += 2) {
+    product.sources.push_back(operand(operands[i], ir::Type::B32, false));
+    for (const ir::Operand& selector : vector_operand(operands[i + 1], ir::Type::U16, 2, false))
+      product.sources.push_back(selector);
   }
   // D is written tile by tile, so a source that it overwrites too early needs a copy.
   const size_t first_of_c = form.a_sources() + form.b_sources();

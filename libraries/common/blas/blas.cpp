@@ -72,20 +72,23 @@ void multiply_matrices(std::array<int64_t, 3> sizes, T alpha, Operand<T> a, Oper
   // Reading the long factor costs as much as a product with 16 columns.
   const double work = static_cast<double>(length) * std::max(std::min<int>(m, n), 16) * k;
   const auto strips = static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(
-      static_cast<int64_t>(std::min<double>(work / kLeastWork, length / double{kNarrowest})), 1, kMostStrips)));
+      static_cast<int64_t>(std::min<double>(work / kLeastWork, length / double{kNarrowest})), 1,
+      kMostStrips)));
   const auto start = [&](int64_t strip) {
     return strip == strips ? length : length * strip / strips / kAlignment * kAlignment;
   };
   parallel_for(strips, [&](int64_t strip) {
     const int64_t first = start(strip);
     const Count width = start(strip + 1) - first;
-    if (m >= n) return multiply_tile<T>(width, n, k, alpha, from(a, first, 0), b, beta, c + first, Count(ldc));
+    if (m >= n)
+      return multiply_tile<T>(width, n, k, alpha, from(a, first, 0), b, beta, c + first, Count(ldc));
     multiply_tile<T>(m, width, k, alpha, a, from(b, 0, first), beta, c + (first * ldc), Count(ldc));
   });
 }
 
-#define MULTIPLY(T) \
-  template void multiply_matrices(std::array<int64_t, 3>, T, Operand<T>, Operand<T>, T, std::add_pointer_t<T>, int64_t)
+#define MULTIPLY(T)                                                                     \
+  template void multiply_matrices(std::array<int64_t, 3>, T, Operand<T>, Operand<T>, T, \
+                                  std::add_pointer_t<T>, int64_t)
 MULTIPLY(float);
 MULTIPLY(double);
 MULTIPLY(std::complex<float>);

@@ -64,7 +64,8 @@ struct Matrix {
 // Matrices of one shape, by a list of their addresses in device memory.
 template <class T>
 struct Batch {
-  Batch(T* const* addresses, std::pair<int, int> size, int pitch) : list(addresses), shape(nullptr, size, pitch) {}
+  Batch(T* const* addresses, std::pair<int, int> size, int pitch)
+      : list(addresses), shape(nullptr, size, pitch) {}
   T* get(int64_t index) const { return reach(*reach(list + index, 1), shape.rows, shape.columns, shape.ld); }
 
   T* const* list;

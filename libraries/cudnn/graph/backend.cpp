@@ -17,7 +17,9 @@ const Node& finalized(void* address) {
   return node_at(address);
 }
 
-Attribute holding(Node node) { return {CUDNN_TYPE_BACKEND_DESCRIPTOR, {}, {std::make_shared<const Node>(std::move(node))}}; }
+Attribute holding(Node node) {
+  return {CUDNN_TYPE_BACKEND_DESCRIPTOR, {}, {std::make_shared<const Node>(std::move(node))}};
+}
 
 template <class T>
 Attribute holding(cudnnBackendAttributeType_t type, std::span<const T> values) {
@@ -28,12 +30,16 @@ Attribute holding(cudnnBackendAttributeType_t type, std::span<const T> values) {
 Attribute holding(int64_t value) { return holding<int64_t>(CUDNN_TYPE_INT64, {&value, 1}); }
 
 const Node& graph_of(const Node& plan) {
-  return plan.node(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG).node(CUDNN_ATTR_ENGINECFG_ENGINE).node(CUDNN_ATTR_ENGINE_OPERATION_GRAPH);
+  return plan.node(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+      .node(CUDNN_ATTR_ENGINECFG_ENGINE)
+      .node(CUDNN_ATTR_ENGINE_OPERATION_GRAPH);
 }
 
 Node configuration_for(const Node& graph) {
-  const Node engine{CUDNN_BACKEND_ENGINE_DESCRIPTOR,
-                    {{CUDNN_ATTR_ENGINE_OPERATION_GRAPH, holding(graph)}, {CUDNN_ATTR_ENGINE_GLOBAL_INDEX, holding(0)}}, true};
+  const Node engine{
+      CUDNN_BACKEND_ENGINE_DESCRIPTOR,
+      {{CUDNN_ATTR_ENGINE_OPERATION_GRAPH, holding(graph)}, {CUDNN_ATTR_ENGINE_GLOBAL_INDEX, holding(0)}},
+      true};
   return {CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, {{CUDNN_ATTR_ENGINECFG_ENGINE, holding(engine)}}, true};
 }
 
@@ -54,7 +60,8 @@ void load_plan(Node& plan) {
 Attribute value_of(const Node& node, Name name, cudnnBackendAttributeType_t type) {
   switch (name) {
     case CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT: return holding(1);
-    case CUDNN_ATTR_ENGINEHEUR_RESULTS: return holding(configuration_for(node.node(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH)));
+    case CUDNN_ATTR_ENGINEHEUR_RESULTS:
+      return holding(configuration_for(node.node(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH)));
     case CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE:
     case CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE: return holding(0);
     case CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED: return {type, std::vector<uint8_t>(element_size(type))};
@@ -76,7 +83,9 @@ void finalize_node(void* node) {
   switch (own.kind) {
     case CUDNN_BACKEND_TENSOR_DESCRIPTOR: static_cast<void>(GraphTensor(own)); break;
     case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR: own.program = std::make_shared<Program>(own); break;
-    case CUDNN_BACKEND_ENGINE_DESCRIPTOR: require(own.integer(CUDNN_ATTR_ENGINE_GLOBAL_INDEX) == 0, kUnsupported); break;
+    case CUDNN_BACKEND_ENGINE_DESCRIPTOR:
+      require(own.integer(CUDNN_ATTR_ENGINE_GLOBAL_INDEX) == 0, kUnsupported);
+      break;
     case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
       if (own.has(CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION)) load_plan(own);
       require(graph_of(own).program != nullptr);
@@ -86,7 +95,8 @@ void finalize_node(void* node) {
   own.is_final = true;
 }
 
-void set_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t count, const void* values) {
+void set_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t count,
+                   const void* values) {
   require(!node_at(node).is_final, CUDNN_STATUS_NOT_INITIALIZED);
   require(count == 0 || (count > 0 && values));
   if (count == 0) return void(node_at(node).attributes.erase(name));
@@ -104,14 +114,18 @@ void set_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int6
 }
 
 // Descriptors go into those that the program has created for them.
-void get_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t room, int64_t* count, void* values) {
+void get_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t room, int64_t* count,
+                   void* values) {
   const Attribute attribute = value_of(finalized(node), name, type);
   require(attribute.type == type, CUDNN_STATUS_BAD_PARAM_ATTRIBUTE_TYPE);
-  const auto size = static_cast<int64_t>(attribute.nodes.size() + (attribute.bytes.size() / element_size(type)));
+  const auto size =
+      static_cast<int64_t>(attribute.nodes.size() + (attribute.bytes.size() / element_size(type)));
   const int64_t given = values ? std::clamp<int64_t>(room, 0, size) : 0;
   if (count) *count = given == 0 ? size : given;
-  if (attribute.nodes.empty()) std::copy_n(attribute.bytes.begin(), given * element_size(type), static_cast<uint8_t*>(values));
-  for (int64_t i = 0; !attribute.nodes.empty() && i < given; ++i) node_at(static_cast<void**>(values)[i]) = *attribute.nodes[i];
+  if (attribute.nodes.empty())
+    std::copy_n(attribute.bytes.begin(), given * element_size(type), static_cast<uint8_t*>(values));
+  for (int64_t i = 0; !attribute.nodes.empty() && i < given; ++i)
+    node_at(static_cast<void**>(values)[i]) = *attribute.nodes[i];
 }
 
 void execute_plan(Handle handle, void* plan, void* variant_pack) {

@@ -10,8 +10,10 @@ void create_node(cudnnBackendDescriptorType_t kind, void** node);
 void destroy_node(void* node);
 void clear_node(void* node);
 void finalize_node(void* node);
-void set_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t count, const void* values);
-void get_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t room, int64_t* count, void* values);
+void set_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t count,
+                   const void* values);
+void get_attribute(void* node, Name name, cudnnBackendAttributeType_t type, int64_t room, int64_t* count,
+                   void* values);
 void execute_plan(Handle handle, void* plan, void* variant_pack);
 
 }  // namespace softwarp::libs::cudnn

@@ -18,7 +18,8 @@ nlohmann::json json_of(const Node& node) {
   for (const auto& [name, attribute] : node.attributes) {
     nlohmann::json nodes = nlohmann::json::array();
     for (const auto& each : attribute.nodes) nodes.push_back(json_of(*each));
-    if (attribute.type != CUDNN_TYPE_HANDLE) attributes.push_back({name, attribute.type, attribute.bytes, nodes});
+    if (attribute.type != CUDNN_TYPE_HANDLE)
+      attributes.push_back({name, attribute.type, attribute.bytes, nodes});
   }
   return {{"softwarp", node.kind}, {"attributes", attributes}};
 }
@@ -52,7 +53,8 @@ size_t element_size(cudnnBackendAttributeType_t type) {
 const Node::Attribute& Node::attribute(Name name) const {
   const auto found = attributes.find(name);
   if (found == attributes.end() || found->second.bytes.size() + found->second.nodes.size() == 0)
-    throw Failure{.status = kInvalid, .broken_rule = text("the attribute {} has not been set", static_cast<int>(name))};
+    throw Failure{.status = kInvalid,
+                  .broken_rule = text("the attribute {} has not been set", static_cast<int>(name))};
   return found->second;
 }
 
@@ -63,7 +65,8 @@ const Node& Node::node(Name name) const {
 
 Shape Node::integers(Name name) const {
   const Attribute& own = attribute(name);
-  require(own.nodes.empty() && own.type != CUDNN_TYPE_FLOAT && own.type != CUDNN_TYPE_DOUBLE, CUDNN_STATUS_BAD_PARAM_ATTRIBUTE_TYPE);
+  require(own.nodes.empty() && own.type != CUDNN_TYPE_FLOAT && own.type != CUDNN_TYPE_DOUBLE,
+          CUDNN_STATUS_BAD_PARAM_ATTRIBUTE_TYPE);
   if (own.type == CUDNN_TYPE_FRACTION) {
     Shape values;
     for (const auto [numerator, denominator] : elements_of<cudnnFraction_t>(own)) {
@@ -83,7 +86,8 @@ int64_t Node::integer(Name name) const { return integers(name).front(); }
 double Node::real(Name name, double otherwise) const {
   if (!has(name)) return otherwise;
   const Attribute& own = attribute(name);
-  require(own.type == CUDNN_TYPE_FLOAT || own.type == CUDNN_TYPE_DOUBLE, CUDNN_STATUS_BAD_PARAM_ATTRIBUTE_TYPE);
+  require(own.type == CUDNN_TYPE_FLOAT || own.type == CUDNN_TYPE_DOUBLE,
+          CUDNN_STATUS_BAD_PARAM_ATTRIBUTE_TYPE);
   return own.type == CUDNN_TYPE_FLOAT ? elements_of<float>(own).front() : elements_of<double>(own).front();
 }
 

@@ -23,7 +23,8 @@ class Values {
     std::array<std::byte, 8> on_host = {};
   };
 
-  Values(std::map<int64_t, Binding> bindings, bool is_double) : bindings_(std::move(bindings)), is_double_(is_double) {}
+  Values(std::map<int64_t, Binding> bindings, bool is_double)
+      : bindings_(std::move(bindings)), is_double_(is_double) {}
 
   bool is_double() const { return is_double_; }
   Array get(const GraphTensor& tensor);

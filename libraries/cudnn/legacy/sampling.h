@@ -12,13 +12,15 @@ namespace softwarp::libs::cudnn {
 
 using Transformer = const cudnnSpatialTransformerStruct*;
 
-void set_transformer(Layout* transformer, cudnnSamplerType_t sampler, cudnnDataType_t type, int rank, const int* sizes);
+void set_transformer(Layout* transformer, cudnnSamplerType_t sampler, cudnnDataType_t type, int rank,
+                     const int* sizes);
 void make_grid(Handle handle, Transformer transformer, const void* theta, void* grid);
 void grid_backward(Handle handle, Transformer transformer, const void* dgrid, void* dtheta);
-void sample(Handle handle, Transformer transformer, const void* alpha, Descriptor x_layout, const void* x, const void* grid,
-            const void* beta, Descriptor y_layout, void* y);
-void sample_backward(Handle handle, Transformer transformer, const void* alpha, Descriptor x_layout, const void* x, const void* beta,
-                     Descriptor dx_layout, void* dx, const void* grid_alpha, Descriptor dy_layout, const void* dy, const void* grid,
-                     const void* grid_beta, void* dgrid);
+void sample(Handle handle, Transformer transformer, const void* alpha, Descriptor x_layout, const void* x,
+            const void* grid, const void* beta, Descriptor y_layout, void* y);
+void sample_backward(Handle handle, Transformer transformer, const void* alpha, Descriptor x_layout,
+                     const void* x, const void* beta, Descriptor dx_layout, void* dx, const void* grid_alpha,
+                     Descriptor dy_layout, const void* dy, const void* grid, const void* grid_beta,
+                     void* dgrid);
 
 }  // namespace softwarp::libs::cudnn

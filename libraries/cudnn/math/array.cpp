@@ -6,7 +6,9 @@
 
 namespace softwarp::libs::cudnn {
 
-int64_t count_of(std::span<const int64_t> sizes) { return std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies()); }
+int64_t count_of(std::span<const int64_t> sizes) {
+  return std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
+}
 
 Shape packed_strides(const Shape& sizes) {
   Shape strides(sizes.size());
@@ -16,13 +18,15 @@ Shape packed_strides(const Shape& sizes) {
 
 bool broadcasts_to(const Shape& from, const Shape& to) {
   return from.size() <= to.size() &&
-         std::equal(from.rbegin(), from.rend(), to.rbegin(), [](int64_t own, int64_t other) { return own == 1 || own == other; });
+         std::equal(from.rbegin(), from.rend(), to.rbegin(),
+                    [](int64_t own, int64_t other) { return own == 1 || own == other; });
 }
 
 Shape broadcast_sizes(std::initializer_list<Shape> shapes) {
   Shape sizes = std::ranges::max(shapes, {}, &Shape::size);
   for (const Shape& shape : shapes)
-    std::transform(shape.rbegin(), shape.rend(), sizes.rbegin(), sizes.rbegin(), [](int64_t own, int64_t other) { return own == 1 ? other : own; });
+    std::transform(shape.rbegin(), shape.rend(), sizes.rbegin(), sizes.rbegin(),
+                   [](int64_t own, int64_t other) { return own == 1 ? other : own; });
   return sizes;
 }
 
@@ -51,7 +55,8 @@ void for_each_row(const Shape& sizes, std::vector<Shape> strides,
     row(offsets.data(), steps.data(), length);
     for (size_t axis = outer; axis-- > 0; position[axis] = 0) {
       const bool wraps = ++position[axis] == sizes[axis];
-      for (size_t k = 0; k < steps.size(); ++k) offsets[k] += strides[k][axis] * (wraps ? 1 - sizes[axis] : 1);
+      for (size_t k = 0; k < steps.size(); ++k)
+        offsets[k] += strides[k][axis] * (wraps ? 1 - sizes[axis] : 1);
       if (!wraps) break;
     }
   }
@@ -104,7 +109,8 @@ Array Array::load(const Layout& layout, const void* address, bool is_double) {
   const std::byte* first = all.to_read();
   const Shape packed = packed_strides(layout.sizes);
   bool is_packed = all.type == (is_double ? CUDA_R_64F : CUDA_R_32F);
-  for (size_t axis = 0; axis < packed.size(); ++axis) is_packed &= layout.sizes[axis] == 1 || layout.strides[axis] == packed[axis];
+  for (size_t axis = 0; axis < packed.size(); ++axis)
+    is_packed &= layout.sizes[axis] == 1 || layout.strides[axis] == packed[axis];
   Array array(is_packed ? Shape{} : layout.sizes, is_double);
   if (is_packed) {
     array.sizes_ = layout.sizes;
@@ -113,9 +119,11 @@ Array Array::load(const Layout& layout, const void* address, bool is_double) {
   }
   const size_t size = size_of(all.type);
   array.with_type([&]<class T>(T) {
-    for_each_row(layout.sizes, {packed, layout.strides}, [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
-      widen(first + (offsets[1] * size), all.type, steps[1], std::span(array.data<T>() + offsets[0], count));
-    });
+    for_each_row(layout.sizes, {packed, layout.strides},
+                 [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
+                   widen(first + (offsets[1] * size), all.type, steps[1],
+                         std::span(array.data<T>() + offsets[0], count));
+                 });
   });
   return array;
 }
@@ -123,14 +131,17 @@ Array Array::load(const Layout& layout, const void* address, bool is_double) {
 void Array::store(const Layout& layout, void* address, double alpha, double beta) const {
   Array result = *this * alpha;
   if (beta != 0) result = result + (load(layout, address, is_double_) * beta);
-  if (result.count() != count_of(layout.sizes)) result = result.gathered(layout.sizes, broadcast_strides(sizes_, layout.sizes));
+  if (result.count() != count_of(layout.sizes))
+    result = result.gathered(layout.sizes, broadcast_strides(sizes_, layout.sizes));
   const Elements all = layout.span_at(address);
   std::byte* first = all.to_write();
   const size_t size = size_of(all.type);
   with_type([&]<class T>(T) {
-    for_each_row(layout.sizes, {packed_strides(layout.sizes), layout.strides}, [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
-      narrow(std::span<const T>(result.data<T>() + offsets[0], count), first + (offsets[1] * size), all.type, steps[1]);
-    });
+    for_each_row(layout.sizes, {packed_strides(layout.sizes), layout.strides},
+                 [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
+                   narrow(std::span<const T>(result.data<T>() + offsets[0], count),
+                          first + (offsets[1] * size), all.type, steps[1]);
+                 });
   });
 }
 
@@ -205,25 +216,32 @@ Array reduce(const Array& x, const Shape& sizes, cudnnReduceTensorOp_t operation
     std::vector<double> totals(count_of(sizes), start);
     x.with_type([&]<class T>(T) {
       const T* next = x.data<T>();
-      for_each_row(x.sizes(), {broadcast_strides(sizes, x.sizes())}, [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
-        double* total = &totals[*offsets];
-        if (*steps == 0) *total = std::accumulate(next, next + count, *total, combine);
-        for (int64_t i = 0; *steps != 0 && i < count; ++i) total[i * *steps] = combine(total[i * *steps], next[i]);
-        next += count;
-      });
+      for_each_row(x.sizes(), {broadcast_strides(sizes, x.sizes())},
+                   [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
+                     double* total = &totals[*offsets];
+                     if (*steps == 0) *total = std::accumulate(next, next + count, *total, combine);
+                     for (int64_t i = 0; *steps != 0 && i < count; ++i)
+                       total[i * *steps] = combine(total[i * *steps], next[i]);
+                     next += count;
+                   });
     });
     return Array::of(sizes, x.is_double(), totals);
   };
   switch (operation) {
     case CUDNN_REDUCE_TENSOR_ADD: return fold(0, std::plus<double>());
     case CUDNN_REDUCE_TENSOR_MUL: return fold(1, std::multiplies<double>());
-    case CUDNN_REDUCE_TENSOR_MIN: return fold(INFINITY, [](double a, double b) { return b < a || std::isnan(b) ? b : a; });
-    case CUDNN_REDUCE_TENSOR_MAX: return fold(-INFINITY, [](double a, double b) { return b > a || std::isnan(b) ? b : a; });
-    case CUDNN_REDUCE_TENSOR_AMAX: return reduce(map([](auto a) { return std::abs(a); }, x), sizes, CUDNN_REDUCE_TENSOR_MAX);
-    case CUDNN_REDUCE_TENSOR_AVG: return reduce(x, sizes) * (static_cast<double>(count_of(sizes)) / static_cast<double>(x.count()));
+    case CUDNN_REDUCE_TENSOR_MIN:
+      return fold(INFINITY, [](double a, double b) { return b < a || std::isnan(b) ? b : a; });
+    case CUDNN_REDUCE_TENSOR_MAX:
+      return fold(-INFINITY, [](double a, double b) { return b > a || std::isnan(b) ? b : a; });
+    case CUDNN_REDUCE_TENSOR_AMAX:
+      return reduce(map([](auto a) { return std::abs(a); }, x), sizes, CUDNN_REDUCE_TENSOR_MAX);
+    case CUDNN_REDUCE_TENSOR_AVG:
+      return reduce(x, sizes) * (static_cast<double>(count_of(sizes)) / static_cast<double>(x.count()));
     case CUDNN_REDUCE_TENSOR_NORM1: return fold(0, [](double a, double b) { return a + std::abs(b); });
     case CUDNN_REDUCE_TENSOR_NORM2: return map([](auto a) { return std::sqrt(a); }, reduce(x * x, sizes));
-    case CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS: return fold(1, [](double a, double b) { return b == 0 ? a : a * b; });
+    case CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS:
+      return fold(1, [](double a, double b) { return b == 0 ? a : a * b; });
   }
   throw Failure{kInvalid};
 }
@@ -238,7 +256,8 @@ Array matmul(const Array& a, const Array& b, bool transposes_a, bool transposes_
   const auto matrix_of = [batch = sizes](const Array& array, int64_t index) {
     int64_t own = 0;
     const Shape strides = packed_strides(array.sizes());
-    for (size_t axis = batch.size(); axis-- > 0; index /= batch[axis]) own += index % batch[axis] * array.sizes()[axis] / batch[axis] * strides[axis];
+    for (size_t axis = batch.size(); axis-- > 0; index /= batch[axis])
+      own += index % batch[axis] * array.sizes()[axis] / batch[axis] * strides[axis];
     return own;
   };
   const int64_t count = count_of(sizes);
@@ -246,9 +265,11 @@ Array matmul(const Array& a, const Array& b, bool transposes_a, bool transposes_
   Array c(sizes, a.is_double());
   c.with_type([&]<class T>(T) {
     parallel_for(count, [&](int64_t i) {
-      multiply_matrices<T>({n, m, k}, 1, {b.data<T>() + matrix_of(b, i), b.sizes().back(), transposes_b ? CblasTrans : CblasNoTrans},
-                           {a.data<T>() + matrix_of(a, i), a.sizes().back(), transposes_a ? CblasTrans : CblasNoTrans}, 0,
-                           c.data<T>() + (i * m * n), n);
+      multiply_matrices<T>(
+          {n, m, k}, 1,
+          {b.data<T>() + matrix_of(b, i), b.sizes().back(), transposes_b ? CblasTrans : CblasNoTrans},
+          {a.data<T>() + matrix_of(a, i), a.sizes().back(), transposes_a ? CblasTrans : CblasNoTrans}, 0,
+          c.data<T>() + (i * m * n), n);
     });
   });
   return c;

@@ -78,12 +78,15 @@ Array map(auto function, const Array& first, const auto&... others) {
   const Array result(broadcast_sizes({first.sizes(), others.sizes()...}), first.is_double());
   const Shape& sizes = result.sizes();
   first.with_type([&]<class T>(T) {
-    const std::array<const T*, 1 + sizeof...(others)> inputs = {first.data<T>(), others.template data<T>()...};
+    const std::array<const T*, 1 + sizeof...(others)> inputs = {first.data<T>(),
+                                                                others.template data<T>()...};
     T* next = result.data<T>();
-    for_each_row(sizes, {broadcast_strides(first.sizes(), sizes), broadcast_strides(others.sizes(), sizes)...},
+    for_each_row(sizes,
+                 {broadcast_strides(first.sizes(), sizes), broadcast_strides(others.sizes(), sizes)...},
                  [&](const int64_t* offsets, const int64_t* steps, int64_t count) {
                    [&]<size_t... k>(std::index_sequence<k...>) {
-                     for (int64_t i = 0; i < count; ++i) next[i] = static_cast<T>(function(inputs[k][offsets[k] + (i * steps[k])]...));
+                     for (int64_t i = 0; i < count; ++i)
+                       next[i] = static_cast<T>(function(inputs[k][offsets[k] + (i * steps[k])]...));
                    }(std::make_index_sequence<inputs.size()>());
                    next += count;
                  });

@@ -9,7 +9,11 @@ Array average(const Array& x, const Shape& sizes) { return reduce(x, sizes, CUDN
 
 Statistics Statistics::of(const Array& x, const Shape& sizes, double epsilon, bool is_centred) {
   const Array mean = is_centred ? average(x, sizes) : Array::filled(sizes, x.is_double());
-  return from(mean, average(map([](auto value, auto centre) { return (value - centre) * (value - centre); }, x, mean), sizes), epsilon);
+  return from(
+      mean,
+      average(map([](auto value, auto centre) { return (value - centre) * (value - centre); }, x, mean),
+              sizes),
+      epsilon);
 }
 
 Statistics Statistics::from(const Array& mean, const Array& variance, double epsilon) {
@@ -22,19 +26,22 @@ Array Statistics::unbiased_variance(const Array& x) const {
 }
 
 Array normalize(const Array& x, const Statistics& statistics, const Array& scale, const Array& bias) {
-  return map([](auto value, auto mean, auto inverse, auto factor, auto offset) { return ((value - mean) * inverse * factor) + offset; }, x,
-             statistics.mean, statistics.inverse_deviation, scale, bias ? bias : x.constant(0));
+  return map([](auto value, auto mean, auto inverse, auto factor,
+                auto offset) { return ((value - mean) * inverse * factor) + offset; },
+             x, statistics.mean, statistics.inverse_deviation, scale, bias ? bias : x.constant(0));
 }
 
 // Ioffe and Szegedy (2015), section 3, with the terms collected.
-NormalizationGradients normalize_backward(const Array& x, const Statistics& statistics, const Array& scale, const Array& dy,
-                                          bool is_centred) {
+NormalizationGradients normalize_backward(const Array& x, const Statistics& statistics, const Array& scale,
+                                          const Array& dy, bool is_centred) {
   const Shape& sizes = statistics.inverse_deviation.sizes();
   const Array normal = normalize(x, statistics, x.constant(1), {});
   const Array scaled = dy * scale;
-  const auto gradient = [](auto own, auto mean, auto value, auto correlation, auto inverse) { return (own - mean - (value * correlation)) * inverse; };
-  return {map(gradient, scaled, is_centred ? average(scaled, sizes) : x.constant(0), normal, average(scaled * normal, sizes),
-              statistics.inverse_deviation),
+  const auto gradient = [](auto own, auto mean, auto value, auto correlation, auto inverse) {
+    return (own - mean - (value * correlation)) * inverse;
+  };
+  return {map(gradient, scaled, is_centred ? average(scaled, sizes) : x.constant(0), normal,
+              average(scaled * normal, sizes), statistics.inverse_deviation),
           reduce(dy * normal, scale.sizes()), reduce(dy, scale.sizes())};
 }
 

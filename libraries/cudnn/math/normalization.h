@@ -23,8 +23,8 @@ Array normalize(const Array& x, const Statistics& statistics, const Array& scale
 struct NormalizationGradients {
   Array x, scale, bias;
 };
-NormalizationGradients normalize_backward(const Array& x, const Statistics& statistics, const Array& scale, const Array& dy,
-                                          bool is_centred = true);
+NormalizationGradients normalize_backward(const Array& x, const Statistics& statistics, const Array& scale,
+                                          const Array& dy, bool is_centred = true);
 
 Array softmax(const Array& x, const Shape& sizes, bool takes_log);
 Array softmax_backward(const Array& y, const Array& dy, const Shape& sizes, bool takes_log);

@@ -16,8 +16,9 @@ using Binary = double (*)(double, double);
 
 // For a backward mode, the derivative.
 Unary unary_of(cudnnPointwiseMode_t mode) {
-#define CASE(name, ...) \
-  case CUDNN_POINTWISE_##name: return [](double x, [[maybe_unused]] const Pointwise& p) -> double { return __VA_ARGS__; }
+#define CASE(name, ...)        \
+  case CUDNN_POINTWISE_##name: \
+    return [](double x, [[maybe_unused]] const Pointwise& p) -> double { return __VA_ARGS__; }
   switch (mode) {
     CASE(ABS, std::abs(x));
     CASE(CEIL, std::ceil(x));
@@ -34,8 +35,9 @@ Unary unary_of(cudnnPointwiseMode_t mode) {
     CASE(RECIPROCAL, 1 / x);
     CASE(LOGICAL_NOT, x == 0);
     CASE(RELU_FWD, std::isnan(x) && p.propagates_nan ? x
-                   : x > p.lower_clip                ? std::min(x, p.upper_clip)
-                                                     : p.lower_clip + (p.slope_below == 0 ? 0 : p.slope_below * (x - p.lower_clip)));
+                   : x > p.lower_clip
+                       ? std::min(x, p.upper_clip)
+                       : p.lower_clip + (p.slope_below == 0 ? 0 : p.slope_below * (x - p.lower_clip)));
     CASE(RELU_BWD, x > p.lower_clip ? static_cast<double>(x < p.upper_clip) : p.slope_below);
     CASE(TANH_FWD, std::tanh(x));
     CASE(TANH_BWD, 1 - std::pow(std::tanh(x), 2));
@@ -46,8 +48,13 @@ Unary unary_of(cudnnPointwiseMode_t mode) {
     CASE(GELU_FWD, x * normal_cdf(x));
     CASE(GELU_BWD, normal_cdf(x) + (x * std::exp(-x * x / 2) * kGeluSlope / 2));
     CASE(GELU_APPROX_TANH_FWD, x * (1 + gelu_tanh(x)) / 2);
-    CASE(GELU_APPROX_TANH_BWD, (1 + gelu_tanh(x) + (x * (1 - std::pow(gelu_tanh(x), 2)) * kGeluSlope * (1 + (3 * kGeluCubic * x * x)))) / 2);
-    CASE(SOFTPLUS_FWD, (std::max(p.softplus_beta * x, 0.0) + std::log1p(std::exp(-std::abs(p.softplus_beta * x)))) / p.softplus_beta);
+    CASE(GELU_APPROX_TANH_BWD,
+         (1 + gelu_tanh(x) +
+          (x * (1 - std::pow(gelu_tanh(x), 2)) * kGeluSlope * (1 + (3 * kGeluCubic * x * x)))) /
+             2);
+    CASE(SOFTPLUS_FWD,
+         (std::max(p.softplus_beta * x, 0.0) + std::log1p(std::exp(-std::abs(p.softplus_beta * x)))) /
+             p.softplus_beta);
     CASE(SOFTPLUS_BWD, sigmoid(p.softplus_beta * x));
     CASE(SWISH_FWD, x * sigmoid(p.swish_beta * x));
     CASE(SWISH_BWD, sigmoid(p.swish_beta * x) * (1 + (p.swish_beta * x * sigmoid(-p.swish_beta * x))));

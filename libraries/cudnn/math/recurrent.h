@@ -35,7 +35,8 @@ struct Network {
     uint64_t seed, stream;
   };
   // Outputs past a sequence's length are 0. Without `noise` there is no dropout.
-  std::pair<Signals, Backward> run(const Signals& in, const Array& weights, const std::vector<int>& lengths, std::optional<Noise> noise) const;
+  std::pair<Signals, Backward> run(const Signals& in, const Array& weights, const std::vector<int>& lengths,
+                                   std::optional<Noise> noise) const;
 };
 
 // 0 for what is dropped, and for the rest what keeps the mean.

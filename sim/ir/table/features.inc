@@ -12,11 +12,14 @@ FEATURE(DependentLaunch, "90")
 FEATURE(Elect, "90")
 FEATURE(Fp8, "89")
 FEATURE(Mbarrier, "80")
+FEATURE(MixedFloat, "100")  // pairs of floats, halves in a float's sum, and three inputs to min and max
+FEATURE(NarrowFloat, "100f 110f 120f")  // those of 4 and 6 bits, and their scales
 FEATURE(PackedInteger, "90")
 FEATURE(Redux, "80")
 FEATURE(RegisterCount, "90a 100f 110f 120f")
 FEATURE(ReservedShared, "80")  // the system keeps the start of shared memory for itself
 FEATURE(TensorMapEdit, "90a 100f 110f 120f")
+FEATURE(WideAccess, "100")  // of 256 bits
 FEATURE(WideAtomic, "90")
 
 // Tensor cores. A number is that of the generation which added the shapes and types.
@@ -25,6 +28,7 @@ FEATURE(IntegerMma, "72")
 FEATURE(Mma75, "75")
 FEATURE(Mma80, "80")
 FEATURE(Mma90, "90")
+FEATURE(Mma120, "120f")
 FEATURE(LoadMatrix, "75")
 FEATURE(StoreMatrix, "90")
 FEATURE(Wgmma, "90a")

@@ -42,6 +42,7 @@ MODIFIER(FilterMode, "filter_mode") MODIFIER(AddressMode0, "addr_mode_0") MODIFI
 MODIFIER(AddressMode2, "addr_mode_2") MODIFIER(TexRef, "texref") MODIFIER(SurfRef, "surfref")
 
 // Matrices, asynchronous copies and clusters
+MODIFIER(Square, "m16n16") MODIFIER(Nibbles, "b4x16_p64") MODIFIER(SixBits, "b6x16_p32")
 MODIFIER(Transposed, "trans") MODIFIER(Bulk, "bulk") MODIFIER(Read, "read") MODIFIER(WaitAll, "wait_all")
 MODIFIER(Dim4, "4d") MODIFIER(Dim5, "5d") MODIFIER(Multicast, "multicast::cluster") MODIFIER(NoFtz, "noftz")
 MODIFIER(ClusterWindow, "shared::cluster") MODIFIER(Drop, "arrive_drop") MODIFIER(ExpectTx, "expect_tx")

@@ -117,6 +117,12 @@ OPCODE(FMul, Float, Compiled, "T = T T", ARITHMETIC("mul"))
 OPCODE(Fma, Float, Compiled, "T = T T T",
        "fma f32 " ROUND " ftz? sat?; fma f64 " ROUND "; mad f32 " ROUND "? ftz? sat?; mad f64 " ROUND
        "?; fma f16|f16x2 rn ftz? sat|relu?; fma bf16@Bfloat16|bf16x2@Bfloat16 rn relu?")
+// The front end makes ordinary single-precision instructions of these.
+OPCODE(FloatPair, Float, Rewritten, "...",
+       "add@MixedFloat f32x2 " ROUND "? ftz?; sub@MixedFloat f32x2 " ROUND "? ftz?; mul@MixedFloat f32x2 " ROUND "? ftz?"
+       "; fma@MixedFloat f32x2 " ROUND " ftz?")
+OPCODE(FloatOfHalves, Float, Rewritten, "...",
+       "add@MixedFloat f32 f16|bf16 " ROUND "? sat?; sub@MixedFloat f32 f16|bf16 " ROUND "? sat?; fma@MixedFloat f32 f16|bf16 " ROUND " sat?")
 OPCODE(FAbs, Float, Compiled, "T = T", SIGN("abs"))
 OPCODE(FNeg, Float, Compiled, "T = T", SIGN("neg"))
 OPCODE(FMin, Float, Compiled, "T = T T", EXTREME("min"))
@@ -158,9 +164,12 @@ OPCODE(Cvt, Convert, Compiled, "T = S",
        "; cvt f16|bf16|f32|f64 f16|bf16|f32|f64 " ROUND "|" ROUND_INT "? ftz? sat?"
        "; cvt f16|bf16@Bfloat16|tf32@Bfloat16Math f32 rn|rz relu@Bfloat16? satfinite?; cvt tf32@Bfloat16 f32 rna satfinite?")
 OPCODE(CvtPair, Convert, Plain, "T = S S",
-       "cvt@Bfloat16 f16x2|bf16x2 f32 rn|rz relu? satfinite?; cvt@Fp8 e4m3x2|e5m2x2 f32 rn satfinite relu?")
+       "cvt@Bfloat16 f16x2|bf16x2 f32 rn|rz relu? satfinite?; cvt@Fp8 e4m3x2|e5m2x2 f32 rn satfinite relu?"
+       "; cvt@NarrowFloat e2m1x2|e2m3x2|e3m2x2 f32 rn satfinite relu?; cvt@NarrowFloat ue8m0x2 f32 rz|rp satfinite?")
 OPCODE(CvtPacked, Convert, Plain, "T = S",
-       "cvt@Fp8 e4m3x2|e5m2x2 f16x2 rn satfinite relu?; cvt@Fp8 f16x2 e4m3x2|e5m2x2 rn relu?")
+       "cvt@Fp8 e4m3x2|e5m2x2 f16x2 rn satfinite relu?; cvt@Fp8 f16x2 e4m3x2|e5m2x2 rn relu?"
+       "; cvt@NarrowFloat f16x2 e2m1x2|e2m3x2|e3m2x2 rn relu?"
+       "; cvt@NarrowFloat ue8m0x2 bf16x2 rz|rp satfinite?; cvt@NarrowFloat bf16x2 ue8m0x2 rn")
 OPCODE(CvtPack, Convert, Plain, "U = U U", "cvt pack sat u16|s16 s32")
 OPCODE(CvtPackInto, Convert, Plain, "U = U U U", "cvt pack sat u8|s8 s32 b32; cvt pack sat u2|s2|u4|s4 s32 b32")
 OPCODE(Cvta, Integer, Rewritten, "T = T", "cvta to? " SPACE " u32|u64")

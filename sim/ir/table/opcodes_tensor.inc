@@ -14,6 +14,13 @@
 #define WGMMA_TYPES(m, k16, k8, k32)                                                             \
   m k16 " f16|f32 f16 f16;" m k16 " f32 bf16 bf16;" m k8 " f32 tf32 tf32;" m k32 " f16|f32" FP8 FP8 \
     ";" m k32 " s32 u8|s8 u8|s8 satfinite?"
+#define F8F6F4 " e4m3|e5m2|e3m2|e2m3|e2m1"
+#define NARROW_TYPES(m, bytes, nibbles)                                                        \
+  m bytes " kind::f8f6f4 f16|f32" F8F6F4 F8F6F4 " f16|f32;"                                    \
+  m bytes " kind::mxf8f6f4 block_scale scale_vec::1X? f32" F8F6F4 F8F6F4 " f32 ue8m0;"         \
+  m nibbles " kind::mxf4 block_scale scale_vec::2X? f32 e2m1 e2m1 f32 ue8m0;"                  \
+  m nibbles " kind::mxf4nvf4 block_scale scale_vec::2X|scale_vec::4X f32 e2m1 e2m1 f32 ue8m0;" \
+  m nibbles " kind::mxf4nvf4 block_scale scale_vec::4X f32 e2m1 e2m1 f32 ue4m3"
 #define RANK " 1d|2d|3d|4d|5d"
 #define OWN_SHARED " shared|shared::cta"
 #define SIGNALS " mbarrier::complete_tx::bytes"
@@ -50,6 +57,9 @@ OPCODE(Mma, Tensor, WholeWarp | MatrixShape, "...",
 OPCODE(Wgmma, Tensor, Reads | CompoundAccess | WholeWarp | MatrixShape, "...",
        WGMMA_TYPES(WGMMA, " m64n*k16", " m64n*k8", " m64n*k32") "; " WGMMA " m64n*k256 s32 b1 b1 and popc; "
        WGMMA_TYPES(WGMMA " sp", " m64n*k32", " m64n*k16", " m64n*k64"))
+OPCODE(NarrowMma, Tensor, WholeWarp | MatrixShape, "...",
+       NARROW_TYPES("mma@Mma120 sync aligned row col", " m16n8k32", " m16n8k64") "; "
+       NARROW_TYPES("mma@Mma120 sp::ordered_metadata sync aligned row col", " m16n8k64", " m16n8k128"))
 // A fragment's last source is its stride, in elements.
 OPCODE(FragmentLoad, Memory, Reads | CompoundAccess | WholeWarp | MatrixShape, "...",
        "wmma@Mma load a|b" LAYOUT WMMA_SPACE WMMA_SHAPE " f16|bf16@Mma80|u8@IntegerMma|s8@IntegerMma"
@@ -58,9 +68,13 @@ OPCODE(FragmentLoad, Memory, Reads | CompoundAccess | WholeWarp | MatrixShape, "
 OPCODE(FragmentStore, Memory, Writes | CompoundAccess | WholeWarp | MatrixShape, "...",
        WMMA_ACCUMULATOR("wmma@Mma store d"))
 OPCODE(LoadMatrix, Memory, Reads | CompoundAccess | WholeWarp, "U* = A",
-       "ldmatrix@LoadMatrix sync aligned m8n8 x1|x2|x4 trans?" OWN_SHARED "? b16")
+       "ldmatrix@LoadMatrix sync aligned m8n8 x1|x2|x4 trans?" OWN_SHARED "? b16"
+       "; ldmatrix@NarrowFloat sync aligned m16n16 x1|x2 trans" OWN_SHARED "? b8"
+       "; ldmatrix@NarrowFloat sync aligned m16n16 x1|x2 trans" OWN_SHARED "? b8x16 b4x16_p64|b6x16_p32"
+       "; ldmatrix@NarrowFloat sync aligned m8n16 x1|x2|x4" OWN_SHARED "? b8x16 b4x16_p64|b6x16_p32")
 OPCODE(StoreMatrix, Memory, Writes | CompoundAccess | WholeWarp, "= A U*",
-       "stmatrix@StoreMatrix sync aligned m8n8 x1|x2|x4 trans?" OWN_SHARED "? b16")
+       "stmatrix@StoreMatrix sync aligned m8n8 x1|x2|x4 trans?" OWN_SHARED "? b16"
+       "; stmatrix@NarrowFloat sync aligned m16n8 x1|x2|x4 trans" OWN_SHARED "? b8")
 OPCODE(MoveMatrix, Integer, WholeWarp, "U = U", "movmatrix@LoadMatrix sync aligned m8n8 trans b16")
 
 // Its sources are the destination, the origin and how many bytes to read. The rest of the vector is zeroed.
@@ -138,6 +152,8 @@ OPCODE(BlockOfAddress, Integer, Plain, "U = T", "getctarank@Cluster shared::clus
 #undef WGMMA
 #undef FP8
 #undef WGMMA_TYPES
+#undef F8F6F4
+#undef NARROW_TYPES
 #undef RANK
 #undef OWN_SHARED
 #undef SIGNALS

@@ -4,6 +4,7 @@
 
 #include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/semantics/arithmetic/half_formats.h"
+#include "sim/semantics/arithmetic/narrow_formats.h"
 #include "support/bits.h"
 
 namespace softwarp::semantics {
@@ -21,7 +22,11 @@ struct Format {
 
   int least_exponent() const { return 2 - (1 << (exponent_bits - 1)); }
   // The first pattern past the finite numbers.
-  uint64_t infinity() const { return has_infinity ? low_bits(exponent_bits) << fraction_bits : nan; }
+  uint64_t infinity() const {
+    if (!has_nan()) return uint64_t{1} << (exponent_bits + fraction_bits);
+    return has_infinity ? low_bits(exponent_bits) << fraction_bits : nan;
+  }
+  bool has_nan() const { return nan != 0; }
 };
 
 Format format_of(Type type) {
@@ -32,6 +37,9 @@ Format format_of(Type type) {
     case Type::BF16x2: return {8, 7};
     case Type::E4M3x2: return {4, 3, 0, 0x7f, false};
     case Type::E5M2x2: return {5, 2, 0, 0x7f};
+    case Type::E2M1x2: return {2, 1, 0, 0, false};
+    case Type::E2M3x2: return {2, 3, 0, 0, false};
+    case Type::E3M2x2: return {3, 2, 0, 0, false};
     case Type::TF32: return {8, 10, 13, std::bit_cast<uint32_t>(canonical_nan<float>())};
     case Type::F32: return {8, 23, 0, std::bit_cast<uint32_t>(canonical_nan<float>())};
     default: return {11, 52, 0, std::bit_cast<uint64_t>(canonical_nan<double>())};
@@ -91,10 +99,22 @@ uint64_t encode_nan(const ir::Operation& cvt, double nan) {
   if (cvt.type == Type::F64) return std::bit_cast<uint64_t>(quieted(nan));
   if (cvt.type == Type::F32 && cvt.second_type == Type::F64)
     return std::bit_cast<uint32_t>(static_cast<float>(nan));
-  return format_of(cvt.type).nan;
+  const Format format = format_of(cvt.type);
+  return format.has_nan() ? format.nan : format.infinity() - 1;
+}
+
+// Only a power of two, with no sign and no zero.
+uint64_t encode_scale(const ir::Operation& cvt, double value) {
+  constexpr int kBias = 127, kNan = 0xff;
+  if (std::isnan(value)) return kNan;
+  const double magnitude = std::clamp(std::abs(value), 0x1p-127, 0x1p128);
+  const int below = std::ilogb(magnitude);
+  const int bits = below + kBias + (cvt.has(Modifier::Rp) && magnitude != std::ldexp(1.0, below) ? 1 : 0);
+  return std::min(bits, cvt.has(Modifier::SatFinite) ? kNan - 1 : kNan);
 }
 
 uint64_t encode_real(const ir::Operation& cvt, double value) {
+  if (cvt.type == Type::UE8M0x2) return encode_scale(cvt, value);
   if (cvt.has(Modifier::Sat)) value = saturate_to_unit(value);
   if (cvt.has(Modifier::Relu)) value = relu(value);
   if (std::isnan(value)) return encode_nan(cvt, value);
@@ -113,6 +133,11 @@ double read_real(const ir::Operation& cvt, uint64_t bits) {
     case Type::E4M3x2:
       return (bits & 0x7f) == 0x7f ? canonical_nan<double>()
                                    : 0x1p8 * Half::widen((bits & 0x80) << 8 | (bits & 0x7f) << 7);
+    case Type::E2M1x2: return finite_float(bits, 2, 1);
+    case Type::E2M3x2: return finite_float(bits, 2, 3);
+    case Type::E3M2x2: return finite_float(bits, 3, 2);
+    case Type::UE8M0x2: return power_of_two(bits);
+    case Type::BF16x2:
     case Type::BF16: return canonical(static_cast<float>(BFloat::widen(bits)));
     case Type::F32: {
       const auto value = std::bit_cast<float>(static_cast<uint32_t>(bits));

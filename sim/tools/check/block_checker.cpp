@@ -66,7 +66,7 @@ void BlockChecker::follow_values(const Warp& warp, const Op& op, LaneMask active
   const LaneMask lanes = engine::guarded_lanes(warp, op, active);
   if (ir::is_collective(opcode) || (ir::needs_whole_warp(opcode) && lanes != engine::kAllLanes)) return;
   if (ir::is_arithmetic(opcode)) return undefined.compute(warp, op, lanes);
-  if (opcode == Opcode::Mma) return undefined.multiply(op);
+  if (opcode == Opcode::Mma || opcode == Opcode::NarrowMma) return undefined.multiply(op);
   if (opcode == Opcode::Return || opcode == Opcode::Exit) return undefined.define_frame(lanes);
   if (opcode == Opcode::BranchIndexed || opcode == Opcode::Call)
     require_defined(warp, op, engine::source_slot(&op, 0), lanes, kBranch);
@@ -109,6 +109,7 @@ void BlockChecker::check_by_opcode(const Warp& warp, const Op& op, LaneMask lane
   Order& order = block_.order;
   const Agent copier = instruction.has(Modifier::Bulk) ? Agent::BulkStore : Agent::Copy;
   switch (instruction.opcode) {
+    case Opcode::NarrowMma:
     case Opcode::Mma: return order.sync_lanes(warp, lanes);
     case Opcode::WgmmaCommit: return order.commit(warp, lanes, Agent::Product);
     case Opcode::CopyAsync: return memory_.check_copy(warp, op, lanes);

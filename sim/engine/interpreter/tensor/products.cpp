@@ -6,6 +6,7 @@
 #include "sim/engine/interpreter/tensor/aligned_sums.h"
 #include "sim/engine/interpreter/tensor/four_products.h"
 #include "sim/engine/interpreter/tensor/layouts.h"
+#include "sim/engine/interpreter/tensor/sparsity.h"
 #include "sim/semantics/arithmetic/float_rules.h"
 #include "sim/semantics/arithmetic/half_formats.h"
 
@@ -15,31 +16,6 @@ namespace {
 using ir::Element;
 using ir::kLanesPerRow;
 using ir::MatrixForm;
-
-// For each stored element of eight rows of a sparse A, its k. The manual has the metadata's layout only in
-// pictures; this one agrees with CUTLASS.
-void read_metadata(const Warp& warp, const Op* op, unsigned row_block, Panel<uint8_t>& positions) {
-  const MatrixForm& form = op->instruction->matrix;
-  const unsigned source = form.a_sources() + form.b_sources() + form.accumulator_registers(form.c);
-  const unsigned first_piece = source_value(warp, op, source + 1, 0) * form.a_pieces();
-  const unsigned bits = ir::bits_of(form.a);
-  const unsigned per_piece = kLanesPerRow * 32 / bits;
-  // Each two bits place one grain among four.
-  const unsigned grain_bits = std::clamp(bits, 8U, 16U);
-  for (unsigned piece = 0; piece < form.a_pieces(); ++piece) {
-    const unsigned lane_in_row = bits < 16 ? (2 * (first_piece + piece)) + row_block : first_piece + piece;
-    for (unsigned row = 0; row < kTileSide; ++row) {
-      const uint32_t indices = source_value(warp, op, source, (row * kLanesPerRow) + lane_in_row) >>
-                               (bits < 16 ? 0 : 16 * row_block);
-      for (unsigned i = 0; i < per_piece; ++i) {
-        const unsigned grain = i * bits / grain_bits;
-        const unsigned place = (grain / 2 * 4) + (indices >> (2 * grain) & 3);
-        positions[(piece * per_piece) + i][row] =
-            (2 * piece * per_piece) + (((place * grain_bits) + (i * bits % grain_bits)) / bits);
-      }
-    }
-  }
-}
 
 // ptxas widens the first two of every four FP8 elements for one instruction, and the others for a second.
 template <class Value>

@@ -59,6 +59,49 @@ struct MovePieces {
   }
 };
 
+// Rows of 16 elements that each take a byte in a register. In memory, narrower ones are packed at the row's
+// start. The manual has the layouts only in pictures; these agree with CUTLASS.
+const Op* load_byte_rows(const Op* op, Warp& warp, LaneMask lanes) {
+  if (lanes != kAllLanes) return await_whole_warp(op, warp, lanes);
+  const Instruction& load = *op->instruction;
+  const unsigned bits = load.has(Modifier::Nibbles) ? 4 : load.has(Modifier::SixBits) ? 6 : 8;
+  Row<std::byte*> rows;
+  MovePieces<false>::find_rows(op, warp, load.vector * kPieceRows, rows);
+  const auto element = [&](unsigned row, unsigned column) {
+    __uint128_t packed = 0;
+    std::memcpy(&packed, rows[row], kPieceRowBytes);
+    return static_cast<uint32_t>(packed >> (column * bits) & low_bits(bits));
+  };
+  for (unsigned i = 0; i < load.vector; ++i) {
+    write_row(warp, op->slots[i], kAllLanes, [&](unsigned lane) {
+      uint32_t word = 0;
+      for (unsigned byte = 0; byte < 4; ++byte) {
+        const unsigned along = (lane % 4 * 4) + byte;
+        word |= (load.has(Modifier::Square) ? element((i / 2 * 16) + along, (i % 2 * kPieceRows) + (lane / 4))
+                                            : element((i * kPieceRows) + (lane / 4), along))
+                << (8 * byte);
+      }
+      return word;
+    });
+  }
+  return op + 1;
+}
+
+const Op* store_byte_rows(const Op* op, Warp& warp, LaneMask lanes) {
+  if (lanes != kAllLanes) return await_whole_warp(op, warp, lanes);
+  Row<std::byte*> rows;
+  MovePieces<true>::find_rows(op, warp, op->instruction->vector * kPieceRows, rows);
+  for (unsigned i = 0; i < op->instruction->vector; ++i) {
+    const auto* from = warp.source<std::byte>(op->slots[1 + i]);
+    for (unsigned byte = 0; byte < 4 * kLanes; ++byte) {
+      const unsigned lane = byte / 4;
+      rows[(i * kPieceRows) + (lane % 4 * 2) + (byte % 2)][(lane / 4) + (byte % 4 / 2 * kPieceRows)] =
+          from[byte];
+    }
+  }
+  return op + 1;
+}
+
 const Op* transpose_in_registers(const Op* op, Warp& warp, LaneMask lanes) {
   if (lanes != kAllLanes) return await_whole_warp(op, warp, lanes);
   const Row<uint32_t> piece = *warp.source<Row<uint32_t>>(op->slots[1]);
@@ -173,8 +216,10 @@ uint64_t StoredFragment::row_address(unsigned part, unsigned row) const {
   return address_ + ((((first_row + row) * stride_) + first_column) * bits_ / 8);
 }
 
-HANDLER(LoadMatrix) { return compiled_for<MovePieces<false>>(simd); }
-HANDLER(StoreMatrix) { return MovePieces<true>::run; }
+HANDLER(LoadMatrix) {
+  return instruction.type != Type::B16 ? load_byte_rows : compiled_for<MovePieces<false>>(simd);
+}
+HANDLER(StoreMatrix) { return instruction.type != Type::B16 ? store_byte_rows : MovePieces<true>::run; }
 HANDLER(MoveMatrix) { return transpose_in_registers; }
 HANDLER(FragmentLoad) { return select_fragment<false>(instruction); }
 HANDLER(FragmentStore) { return select_fragment<true>(instruction); }
