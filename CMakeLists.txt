@@ -15,6 +15,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The disk cache tells builds apart by it.
+add_link_options(LINKER:--build-id)
 
 if(SOFTWARP_SANITIZE)
   add_compile_options(-fsanitize=${SOFTWARP_SANITIZE} -fno-sanitize-recover=undefined -fno-omit-frame-pointer)

@@ -11,7 +11,7 @@ PREFIX ?= $(HOME)/.local
 BUILT_TARGETS := oracles test-barriers test-cutlass bench bench-check bench-engines bench-load bench-profile $(BENCHMARKS)
 
 .PHONY: all test test-packages test-python test-slurm test-threads fuzz accuracy docs lint format install package pocl clean
-.PHONY: $(BUILT_TARGETS)
+.PHONY: pytorch test-pytorch bench-pytorch $(BUILT_TARGETS)
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,17 @@ $(BUILT_TARGETS):
 test-python:
 	@scripts/build softwarp
 	@scripts/test-python
+
+pytorch:
+	@scripts/install-dependencies pytorch
+
+test-pytorch:
+	@scripts/build softwarp
+	@scripts/test-pytorch
+
+bench-pytorch: pytorch
+	@scripts/build softwarp
+	@.deps/pytorch/bin/python -B benchmarks/pytorch/bench.py build/bin/softwarp
 
 test-slurm: all
 	@scripts/test-slurm

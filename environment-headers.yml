@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - cuda-cupti-dev=13.2
   - cuda-nvml-dev=13.2
   - libcudnn-dev=9.20
   - libcufft-dev=12.2

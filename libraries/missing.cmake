@@ -2,7 +2,6 @@
 softwarp_missing_library(FILE cudnn_ PREFIX cudnn)  # the parts that libcudnn loads
 softwarp_missing_library(FILE cudss PREFIX cudss)
 softwarp_missing_library(FILE cufile PREFIX cuFile)
-softwarp_missing_library(FILE cupti PREFIX cupti)
 softwarp_missing_library(FILE cusolverMg PREFIX cusolverMg)
 softwarp_missing_library(FILE cusparseLt PREFIX cusparseLt)
 softwarp_missing_library(FILE cutensor PREFIX cutensor)

@@ -17,7 +17,7 @@ install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/softwarp)
 
 # The licences of what is linked in, as far as conda has installed it.
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_dir)
-foreach(package antlr-cpp-runtime cli11 editline inja libboost-headers llvmdev lz4-c nlohmann_json openblas
+foreach(package antlr-cpp-runtime cli11 editline eigen inja libboost-headers llvmdev lz4-c nlohmann_json openblas
                 tomlplusplus zlib zstd)
   file(GLOB records ${compiler_dir}/../conda-meta/${package}-[0-9]*.json)
   foreach(record IN LISTS records)

@@ -22,7 +22,7 @@ struct LibraryWork {
 struct LibraryGpu {
   std::array<char, 96> product;
   std::array<char, 16> uuid;
-  int architecture, pci_bus, clock_mhz, memory_clock_mhz, cuda_version;
+  int architecture, pci_bus, clock_mhz, memory_clock_mhz, host_mb_per_s, cuda_version;
   uint64_t memory_bytes, used_bytes;
 };
 

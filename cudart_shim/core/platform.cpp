@@ -18,12 +18,14 @@ Platform::Platform(Settings settings, Registry& registry)
                                           std::bind_front(&Registry::can_run_on, &registry))),
       profile_(device::for_cuda(isa_profile_)),
       memory_(profile_.memory_bytes * settings_.gpus),
+      lowered_code_(settings_.code_cache, settings_.build),
       scheduler_(settings_.threads, std::bind_front(&Platform::fail_devices, this)),
       tools_(settings_, profile_, memory_, std::bind_front(&Registry::kernel_names, &registry)) {
   const Device::Shared shared{settings_,        profile_,       isa_profile_, memory_, scheduler_,
                               graphs_.captures, managed_hints_, tools_,       devices_};
   for (int ordinal = 0; ordinal < settings_.gpus; ++ordinal) devices_.emplace_back(ordinal, shared);
-  registry.attach({{profile_, memory_}, settings_, std::bind_front(&Platform::work_under_way, this)});
+  registry.attach(
+      {{profile_, memory_, lowered_code_}, settings_, std::bind_front(&Platform::work_under_way, this)});
 }
 
 void Platform::fail_devices(const std::exception& error) {

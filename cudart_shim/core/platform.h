@@ -54,6 +54,7 @@ class Platform {
   Registry& registry_;
   device::Profile isa_profile_, profile_;
   memory::AddressSpace memory_;
+  DiskCache lowered_code_;
   Scheduler scheduler_;
   Tools tools_;
   HandleTable<Stream> streams_;

@@ -44,7 +44,7 @@ Settings::Engine chosen_engine() {
   return Settings::Engine::Auto;
 }
 
-jit::DiskCache::Options code_cache_options() {
+DiskCache::Options code_cache_options() {
   constexpr int64_t kUsualMegabytes = 256;
   constexpr int64_t kMostMegabytes = 1 << 20;
   const int64_t megabytes = count("SOFTWARP_CACHE_MB", kUsualMegabytes, kMostMegabytes, 0);

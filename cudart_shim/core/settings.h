@@ -7,8 +7,8 @@
 #include "cudart_shim/core/devices/cuda_variables.h"
 #include "report/model/kernel_names.h"
 #include "report/outputs.h"
-#include "sim/engine/jit/disk_cache.h"
 #include "sim/timing/simulation_options.h"
+#include "support/disk_cache.h"
 #include "support/host/simd.h"
 
 namespace softwarp::core {
@@ -24,7 +24,8 @@ struct Settings {
   double timeout_seconds = 0;
   SimdLevel simd = SimdLevel::Portable;
   Engine engine = Engine::Auto;
-  jit::DiskCache::Options code_cache;
+  DiskCache::Options code_cache;
+  std::string build;        // differs between builds of softwarp
   std::string jit_backend;  // the path of the library with LLVM
 
   bool check = false, debug = false;

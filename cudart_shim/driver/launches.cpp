@@ -1,35 +1,8 @@
-// Execution Control, Occupancy, and the kernel nodes of graphs.
-#include "cudart_shim/driver/api.h"
+// Execution Control and Occupancy.
+#include "cudart_shim/driver/kernel_arguments.h"
 
 namespace softwarp::driver {
 namespace {
-
-// `extra` has them in one buffer, laid out as the kernel reads them.
-std::vector<void*> arguments_in(CUfunction function, void** extra) {
-  std::byte* buffer = nullptr;
-  size_t size = 0;
-  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-    require(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE);
-    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(extra[1]);
-    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = out(static_cast<size_t*>(extra[1]));
-  }
-  const core::LoadedKernel loaded = registry().load(function, runtime::device().ordinal());
-  std::vector<void*> arguments;
-  for (const ir::Parameter& parameter : loaded.program->kernel().parameters) {
-    require(buffer && parameter.offset + parameter.size <= size);
-    arguments.push_back(buffer + parameter.offset);
-  }
-  return arguments;
-}
-
-template <class Use>
-cudaError_t with_arguments(CUfunction function, void** parameters, void** extra, Use use) {
-  if (!extra) return use(parameters);
-  return use(runtime::launching([&] {
-               require(!parameters);
-               return arguments_in(function, extra);
-             }).data());
-}
 
 cudaLaunchConfig_t configuration_of(const CUlaunchConfig* config) {
   const CUlaunchConfig& c = out(config);
@@ -39,23 +12,6 @@ cudaLaunchConfig_t configuration_of(const CUlaunchConfig* config) {
           c.hStream,
           as<cudaLaunchAttribute*>(c.attrs),
           c.numAttrs};
-}
-
-template <class Use>
-CUresult with_node(const CUDA_KERNEL_NODE_PARAMS* parameters, Use use) {
-  return in_context([&] {
-    const CUDA_KERNEL_NODE_PARAMS& p = out(parameters);
-    CUfunction function = p.func ? p.func : as<CUfunction>(p.kern);
-    return with_arguments(function, p.kernelParams, p.extra, [&](void** arguments) {
-      const cudaKernelNodeParams node{function,
-                                      {p.gridDimX, p.gridDimY, p.gridDimZ},
-                                      {p.blockDimX, p.blockDimY, p.blockDimZ},
-                                      p.sharedMemBytes,
-                                      arguments,
-                                      nullptr};
-      return use(&node);
-    });
-  });
 }
 
 int attribute_of(CUfunction_attribute attribute, const void* function) {
@@ -227,26 +183,6 @@ CUresult cuOccupancyMaxPotentialClusterSize(int* clusterSize, CUfunction func, c
   return in_context([&] {
     const cudaLaunchConfig_t configuration = configuration_of(config);
     return cudaOccupancyMaxPotentialClusterSize(clusterSize, func, &configuration);
-  });
-}
-
-CUresult cuGraphAddKernelNode(CUgraphNode* phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies,
-                              size_t numDependencies, const CUDA_KERNEL_NODE_PARAMS* nodeParams) {
-  return with_node(nodeParams, [&](const cudaKernelNodeParams* node) {
-    return cudaGraphAddKernelNode(phGraphNode, hGraph, dependencies, numDependencies, node);
-  });
-}
-
-CUresult cuGraphKernelNodeSetParams(CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS* nodeParams) {
-  return with_node(nodeParams, [&](const cudaKernelNodeParams* node) {
-    return cudaGraphKernelNodeSetParams(hNode, node);
-  });
-}
-
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode,
-                                        const CUDA_KERNEL_NODE_PARAMS* nodeParams) {
-  return with_node(nodeParams, [&](const cudaKernelNodeParams* node) {
-    return cudaGraphExecKernelNodeSetParams(hGraphExec, hNode, node);
   });
 }
 

@@ -155,6 +155,7 @@ int softwarp_library_gpu(int number, LibraryGpu* gpu) {
             .pci_bus = core::pci_bus_of_gpu(number),
             .clock_mhz = static_cast<int>(profile.clock_mhz),
             .memory_clock_mhz = static_cast<int>(profile.memory_clock_mhz),
+            .host_mb_per_s = static_cast<int>(profile.pinned_mb_per_s),
             .cuda_version = CUDART_VERSION,
             .memory_bytes = static_cast<uint64_t>(profile.memory_bytes),
             .used_bytes = 0};

@@ -1,4 +1,4 @@
-// Stream Management, Event Management and Graph Management.
+// Stream Management and Event Management.
 #include "cudart_shim/driver/api.h"
 
 namespace softwarp::driver {
@@ -105,84 +105,6 @@ CUresult cuEventElapsedTime(float* pMilliseconds, CUevent hStart, CUevent hEnd) 
 }
 
 CUresult cuEventDestroy(CUevent hEvent) { return forward_anywhere(cudaEventDestroy, hEvent); }
-
-CUresult cuGraphCreate(CUgraph* phGraph, unsigned flags) {
-  return forward_anywhere(cudaGraphCreate, phGraph, flags);
-}
-
-CUresult cuGraphDestroy(CUgraph hGraph) { return forward_anywhere(cudaGraphDestroy, hGraph); }
-
-CUresult cuGraphClone(CUgraph* phGraphClone, CUgraph originalGraph) {
-  return forward_anywhere(cudaGraphClone, phGraphClone, originalGraph);
-}
-
-CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode* nodes, size_t* numNodes) {
-  return forward_anywhere(cudaGraphGetNodes, hGraph, nodes, numNodes);
-}
-
-CUresult cuGraphGetRootNodes(CUgraph hGraph, CUgraphNode* rootNodes, size_t* numRootNodes) {
-  return forward_anywhere(cudaGraphGetRootNodes, hGraph, rootNodes, numRootNodes);
-}
-
-CUresult cuGraphNodeGetType(CUgraphNode hNode, CUgraphNodeType* type) {
-  return forward_anywhere(cudaGraphNodeGetType, hNode, type);
-}
-
-CUresult cuGraphAddEmptyNode(CUgraphNode* phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies,
-                             size_t numDependencies) {
-  return forward_anywhere(cudaGraphAddEmptyNode, phGraphNode, hGraph, dependencies, numDependencies);
-}
-
-CUresult cuGraphAddChildGraphNode(CUgraphNode* phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies,
-                                  size_t numDependencies, CUgraph childGraph) {
-  return forward_anywhere(cudaGraphAddChildGraphNode, phGraphNode, hGraph, dependencies, numDependencies,
-                          childGraph);
-}
-
-CUresult cuGraphAddHostNode(CUgraphNode* phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies,
-                            size_t numDependencies, const CUDA_HOST_NODE_PARAMS* nodeParams) {
-  return forward_anywhere(cudaGraphAddHostNode, phGraphNode, hGraph, dependencies, numDependencies,
-                          nodeParams);
-}
-
-CUresult cuGraphAddDependencies(CUgraph hGraph, const CUgraphNode* from, const CUgraphNode* to,
-                                const CUgraphEdgeData* edgeData, size_t numDependencies) {
-  return forward_anywhere(cudaGraphAddDependencies, hGraph, from, to, edgeData, numDependencies);
-}
-
-CUresult cuGraphGetEdges(CUgraph hGraph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* edgeData,
-                         size_t* numEdges) {
-  return forward_anywhere(cudaGraphGetEdges, hGraph, from, to, edgeData, numEdges);
-}
-
-CUresult cuGraphDebugDotPrint(CUgraph hGraph, const char* path, unsigned flags) {
-  return forward_anywhere(cudaGraphDebugDotPrint, hGraph, path, flags);
-}
-
-CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph, CUgraphExecUpdateResultInfo* resultInfo) {
-  return forward_anywhere(cudaGraphExecUpdate, hGraphExec, hGraph, resultInfo);
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
-  return forward_anywhere(cudaGraphExecDestroy, hGraphExec);
-}
-
-CUresult cuGraphInstantiate(CUgraphExec* phGraphExec, CUgraph hGraph, unsigned long long flags) {
-  return forward(cudaGraphInstantiate, phGraphExec, hGraph, flags);
-}
-
-CUresult cuGraphInstantiateWithParams(CUgraphExec* phGraphExec, CUgraph hGraph,
-                                      CUDA_GRAPH_INSTANTIATE_PARAMS* instantiateParams) {
-  return forward(cudaGraphInstantiateWithParams, phGraphExec, hGraph, instantiateParams);
-}
-
-CUresult cuGraphUpload(CUgraphExec hGraphExec, CUstream hStream) {
-  return forward(cudaGraphUpload, hGraphExec, hStream);
-}
-
-CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
-  return forward(cudaGraphLaunch, hGraphExec, hStream);
-}
 
 }  // extern "C"
 }  // namespace softwarp::driver

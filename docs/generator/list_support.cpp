@@ -139,11 +139,11 @@ void write_pages(const std::filesystem::path& folder, const std::filesystem::pat
           text("\n\n## {}\n\n{}", library.stem, paragraph(functions_in(folder, library.stem, true)));
   }
   for (const auto& [title, list] : lists) {
-    replace_file(output / (lower_case(title) + ".md"),
-                 page(text("Supported {} functions", title),
-                      "A function that has a `_64` form works in that too. [The libraries' "
-                      "page](../libraries.md) has the limits." +
-                          list));
+    replace_file(
+        output / (lower_case(title) + ".md"),
+        page(text("Supported {} functions", title),
+             std::string(title == "cuBLAS" ? "A function that has a `_64` form works in that too. " : "") +
+                 "[The libraries' page](../libraries.md) has the limits." + list));
   }
 }
 

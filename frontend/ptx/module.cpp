@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "frontend/ptx/library_text.h"
 #include "frontend/ptx/lower/function.h"
 #include "frontend/ptx/lower/special_registers.h"
 #include "frontend/ptx/syntax/index.h"
@@ -29,6 +30,10 @@ class PtxModule final : public ir::Module {
  public:
   explicit PtxModule(std::vector<std::string> texts) : texts_(std::move(texts)) {
     for (const std::string& ptx : texts_) add_unit(index_module(ptx));
+  }
+
+  explicit PtxModule(PackedText text) : library_(std::make_unique<LibraryText>(std::move(text))) {
+    add_unit(library_->index());
   }
 
   std::vector<ir::Target> targets() const override {
@@ -93,6 +98,7 @@ class PtxModule final : public ir::Module {
     Item item;
     uint32_t unit = 0;
     std::string_view declared_as = item.name;  // without its number, if it is one of name<count>
+    size_t position = 0;                       // in its unit's index
     Neighbours neighbours = {};
     std::optional<ir::Kernel> lowered = {};
     std::optional<Layout> layout = {};
@@ -178,11 +184,12 @@ class PtxModule final : public ir::Module {
       files_.push_back(path);
     }
     for (const Item& item : index.items) {
-      if (!item.count) add_definition(item, item.name);
+      if (!item.count) add_definition(item, item.name).position = &item - index.items.data();
       kNumberedNames.check(numbered_names_.size() + item.count.value_or(0), "the PTX");
       for (uint32_t i = 0; i < item.count; ++i)
         add_definition(item, numbered_names_.emplace_back(text("{}{}", item.name, i)));
     }
+    declared_ = definitions_.size();
     for (const auto& [alias, original] : index.aliases) {
       if (const auto found = unit.names.find(original); found != unit.names.end())
         exported_[alias] = found->second;
@@ -190,7 +197,7 @@ class PtxModule final : public ir::Module {
   }
 
   // To the latest unit.
-  void add_definition(const Item& item, std::string_view name) {
+  Definition& add_definition(const Item& item, std::string_view name) {
     const ItemId id = definitions_.size();
     definitions_.push_back({item, static_cast<uint32_t>(units_.size() - 1)});
     definitions_.back().item.name = name;
@@ -198,6 +205,7 @@ class PtxModule final : public ir::Module {
     if (item.linkage != Item::Linkage::Declared || !names.contains(name)) names[name] = id;
     if (item.linkage == Item::Linkage::Visible) exported_[name] = id;
     if (item.linkage == Item::Linkage::Weak) exported_.emplace(name, id);
+    return definitions_.back();
   }
 
   std::optional<ItemId> resolve(uint32_t unit, std::string_view name) const {
@@ -235,11 +243,48 @@ class PtxModule final : public ir::Module {
       stub.functions.emplace_back().name = definition.item.name;
       return definition.lowered.emplace(std::move(stub));
     }
-    UnitScope module_scope(*this, definition.unit);
-    ir::Kernel own = lower_function(parse_function(definition.item.text, definition.item.line), module_scope);
+    ir::Kernel own = library_ ? lower_through_cache(definition) : lower(definition);
     own.functions[0].text = definition.item.text;
     own.functions[0].first_line = definition.item.line;
     return definition.lowered.emplace(std::move(own));
+  }
+
+  ir::Kernel lower(const Definition& definition) {
+    UnitScope module_scope(*this, definition.unit);
+    return lower_function(parse_function(definition.item.text, definition.item.line), module_scope);
+  }
+
+  // The variables that functions declare are numbered in the order of lowering, which differs between runs.
+  ir::Kernel lower_through_cache(Definition& definition) {
+    const auto first = static_cast<ItemId>(definitions_.size());
+    std::optional<LoweredFunction> stored = library_->find(definition.position);
+    if (!stored) {
+      definition.item.text = function_texts_.emplace_back(library_->text_of(definition.position).second);
+      LoweredFunction fresh{lower(definition), std::string(definition.item.text), first, {}};
+      for (ItemId id = first; id < definitions_.size(); ++id)
+        fresh.variables.push_back(
+            {layout_of_variable(definitions_[id]), definitions_[id].declarator, definitions_[id].neighbours});
+      bool uses_anothers = false;
+      for_each_symbol(fresh.code, [&](ItemId id) { uses_anothers |= id >= declared_ && id < first; });
+      if (!uses_anothers) library_->keep(definition.position, fresh);
+      return std::move(fresh.code);
+    }
+    const auto renumber = [&](ItemId& id) { id += id >= declared_ ? first - stored->first_variable : 0; };
+    for_each_symbol(stored->code, renumber);
+    for (auto& [layout, declarator, neighbours] : stored->variables) {
+      for (auto& [name, id] : neighbours) renumber(id);
+      UnitScope(*this, definition.unit).define(layout, declarator, neighbours);
+    }
+    definition.item.text = function_texts_.emplace_back(std::move(stored->text));
+    return std::move(stored->code);
+  }
+
+  static void for_each_symbol(ir::Kernel& lowered, auto visit) {
+    for (ir::Instruction& instruction : lowered.functions[0].code) {
+      for (ir::Operand& source : instruction.sources) {
+        if (source.is(ir::Operand::Kind::Symbol)) visit(source.index);
+      }
+    }
   }
 
   uint64_t function_address(ItemId id) const { return code_base_ + (uint64_t{id} * 16); }
@@ -254,7 +299,11 @@ class PtxModule final : public ir::Module {
     if (address_taken_) return *address_taken_;
     std::set<ItemId>& taken = address_taken_.emplace();
     for (const Definition& definition : definitions_) {
-      for_each_mention(definition.item, [&](std::string_view name) {
+      Item item = definition.item;
+      std::shared_ptr<const std::string> held;
+      if (library_ && item.kind != Item::Kind::Variable)
+        std::tie(held, item.text) = library_->text_of(definition.position);
+      for_each_mention(item, [&](std::string_view name) {
         const std::optional<ItemId> id = name[0] == '%' ? std::nullopt : resolve(definition.unit, name);
         if (id && definitions_[*id].item.kind == Item::Kind::Function) taken.insert(*id);
       });
@@ -328,6 +377,9 @@ class PtxModule final : public ir::Module {
   }
 
   std::vector<std::string> texts_;
+  std::unique_ptr<LibraryText> library_;    // in their place
+  std::deque<std::string> function_texts_;  // that have been taken from it
+  ItemId declared_ = 0;  // at the top level; the later definitions are variables of functions
   uint64_t code_base_ = next_code_base();
   std::vector<Unit> units_;
   std::deque<Definition> definitions_;  // lowering adds to it while references to it are held
@@ -342,6 +394,10 @@ class PtxModule final : public ir::Module {
 
 std::unique_ptr<ir::Module> read_module(std::vector<std::string> texts) {
   return std::make_unique<PtxModule>(std::move(texts));
+}
+
+std::unique_ptr<ir::Module> read_packed_module(PackedText text) {
+  return std::make_unique<PtxModule>(std::move(text));
 }
 
 }  // namespace softwarp::ptx

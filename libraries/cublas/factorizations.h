@@ -60,7 +60,7 @@ void geqrf(cublasHandle_t handle, Count m, Count n, T* const* matrices, Count ld
            Count batch) {
   out(info) = 0;
   run_each(handle, batch, [=, a = Batch(matrices, {m, n}, lda)](int64_t i) {
-    LAPACK(geqrf)(m, n, a.get(i), lda, reach(*reach(taus + i, 1), std::min<int>(m, n)));
+    if (m > 0 && n > 0) LAPACK(geqrf)(m, n, a.get(i), lda, reach(*reach(taus + i, 1), std::min<int>(m, n)));
   });
 }
 

@@ -28,8 +28,9 @@ class Multiplication {
 
  private:
   Elements matrix(const Product::Operand& operand, int rows, int columns) const {
-    const void* first =
-        p_.has_lists ? *reach(static_cast<const void* const*>(operand.address) + index_, 1) : operand.address;
+    const void* first = p_.has_lists && rows > 0 && columns > 0
+                            ? *reach(static_cast<const void* const*>(operand.address) + index_, 1)
+                            : operand.address;
     std::tie(rows, columns) = stored_size(operand.operation, rows, columns);
     return Elements{first, operand.type, rows, columns, operand.ld}.moved_by(index_ * operand.stride);
   }
@@ -79,7 +80,7 @@ class Multiplication {
     const std::vector<T> by_row = scales_of<T>(p_.a, p_.m);
     const std::vector<T> by_column = scales_of<T>(p_.b, p_.n);
     const std::byte* c = beta_ == 0.0 ? nullptr : matrix(p_.c, p_.m, p_.n).to_read();
-    const auto beta = static_cast<T>(beta_.real());
+    const T beta = static_cast<T>(beta_.real()) * (is_fp8(p_.c.type) ? scales_of<T>(p_.c, 1)[0] : 1);
     std::vector<T> old(p_.m);
     std::vector<T> bias(p_.m);
     if (p_.has_bias) widen<T>(matrix(p_.bias, p_.m, 1).to_read(), p_.bias.type, 1, bias);

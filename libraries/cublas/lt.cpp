@@ -25,6 +25,7 @@ struct Matmul {
   int64_t aux_ld = 0, aux_stride = 0;
   const float* a_scale = nullptr;
   const float* b_scale = nullptr;
+  const float* c_scale = nullptr;
   const float* d_scale = nullptr;
   float* largest_result = nullptr;
   cublasLtMatmulMatrixScale_t a_scaling = CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F, b_scaling = a_scaling;
@@ -128,6 +129,7 @@ Product product_of(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cubl
                   .is_of_lt = true};
   add_scale(product.a, matmul.a_scale, matmul.a_scaling);
   add_scale(product.b, matmul.b_scale, matmul.b_scaling);
+  product.c.scale = matmul.c_scale;
   product.d.scale = matmul.d_scale;
   product.largest_result = matmul.largest_result;
   if (product.largest_result && (product.batch != 1 || !is_fp8(product.a.type)))
@@ -176,6 +178,7 @@ std::span<std::byte> attribute_of(cublasLtMatmulDesc_t descriptor, cublasLtMatmu
     case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE: return bytes_of(matmul.aux_type);
     case CUBLASLT_MATMUL_DESC_A_SCALE_POINTER: return bytes_of(matmul.a_scale);
     case CUBLASLT_MATMUL_DESC_B_SCALE_POINTER: return bytes_of(matmul.b_scale);
+    case CUBLASLT_MATMUL_DESC_C_SCALE_POINTER: return bytes_of(matmul.c_scale);
     case CUBLASLT_MATMUL_DESC_D_SCALE_POINTER: return bytes_of(matmul.d_scale);
     case CUBLASLT_MATMUL_DESC_AMAX_D_POINTER: return bytes_of(matmul.largest_result);
     case CUBLASLT_MATMUL_DESC_A_SCALE_MODE: return bytes_of(matmul.a_scaling);

@@ -18,9 +18,11 @@ softwarp_cuda_library(nvml
     nvmlDeviceGetCudaComputeCapability get_compute_capability
     nvmlDeviceGetMemoryInfo(_v2)? get_memory
     nvmlDeviceGet(Max)?ClockInfo get_clock
+    nvmlDeviceGet(Curr|Max)PcieLinkGeneration get_link_generation
+    nvmlDeviceGet(Curr|Max)PcieLinkWidth get_link_width
     nvmlDeviceGetComputeMode get_compute_mode
     nvmlDeviceGet(MigMode|MaxMigDeviceCount|GpuFabricInfoV?|NvLink(State|Capability|Version|RemotePciInfo(_v2)?)|FieldValues) not_on_this_card
     nvmlDeviceGet(TemperatureV?|FanSpeed(_v2)?|PowerUsage|PowerManagementLimit|EnforcedPowerLimit|TotalEnergyConsumption) not_on_this_card
-    nvmlDeviceGet(UtilizationRates|PerformanceState|EccMode|PersistenceMode|Serial|(Curr|Max)PcieLink(Generation|Width)) not_on_this_card
+    nvmlDeviceGet(UtilizationRates|PerformanceState|EccMode|PersistenceMode|Serial) not_on_this_card
     nvmlDeviceGet(Compute|Graphics)RunningProcesses(_v2|_v3)? not_on_this_card
   ]=])

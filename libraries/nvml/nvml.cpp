@@ -129,6 +129,17 @@ void get_clock(nvmlDevice_t device, nvmlClockType_t clock, unsigned* mhz) {
   out(mhz) = clock == NVML_CLOCK_MEM ? gpu.memory_clock_mhz : gpu.clock_mhz;
 }
 
+// The first that can carry the device's transfers. 16 lanes move 15,754 MB/s in the third, and twice that in
+// each later one.
+void get_link_generation(nvmlDevice_t device, unsigned* generation) {
+  out(generation) = 3 + std::bit_width(static_cast<unsigned>(gpu_of(device).host_mb_per_s / 15754));
+}
+
+void get_link_width(nvmlDevice_t device, unsigned* lanes) {
+  gpu_of(device);
+  out(lanes) = 16;
+}
+
 void get_compute_mode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
   gpu_of(device);
   out(mode) = NVML_COMPUTEMODE_DEFAULT;

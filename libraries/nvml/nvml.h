@@ -28,6 +28,8 @@ void get_compute_capability(nvmlDevice_t device, int* major, int* minor);
 void get_memory(nvmlDevice_t device, nvmlMemory_t* memory);
 void get_memory(nvmlDevice_t device, nvmlMemory_v2_t* memory);
 void get_clock(nvmlDevice_t device, nvmlClockType_t clock, unsigned* mhz);
+void get_link_generation(nvmlDevice_t device, unsigned* generation);
+void get_link_width(nvmlDevice_t device, unsigned* lanes);
 void get_compute_mode(nvmlDevice_t device, nvmlComputeMode_t* mode);
 
 LibraryGpu gpu_of(nvmlDevice_t device);

@@ -8,7 +8,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 # For a framework's module, ours whose `install` runs after it.
-_HOOKS = {"torch": "softwarp_hooks.pytorch", "triton": "softwarp_hooks.triton_tools"}
+_HOOKS = {
+    "jax._src.hardware_utils": "softwarp_hooks.jax_backend",
+    "torch": "softwarp_hooks.pytorch",
+    "triton": "softwarp_hooks.triton_tools",
+}
 
 
 class _Watcher:

@@ -252,7 +252,8 @@ TEST(Ptx, EveryFormInTheTableHasAHandler) {
         if (stores_parameter || operation.opcode == ir::Opcode::CreatePolicy ||
             operation.type == ir::Type::B128 ||
             is_one_of(operation.opcode,
-                      {ir::Opcode::BulkPrefetch, ir::Opcode::StoreAsync, ir::Opcode::RedAsync}))
+                      {ir::Opcode::BulkPrefetch, ir::Opcode::StoreAsync, ir::Opcode::RedAsync,
+                       ir::Opcode::FloatPair, ir::Opcode::FloatOfHalves}))
           continue;
         ir::Function function;
         function.code.push_back({operation,

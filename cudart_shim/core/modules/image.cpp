@@ -135,7 +135,15 @@ std::vector<std::string> Image::ptx_texts(const device::Profile& device) const {
 }
 
 ir::Module& Image::module(const LoadTarget& target) {
-  if (!module_) module_ = ptx::read_module(ptx_texts(target.device));
+  // A smaller text is read in less time than a process takes to start.
+  constexpr uint64_t kLeastCached = 256 << 10;
+  if (module_) return *module_;
+  const Entries entries = own_ && objects_.empty() ? entries_at(own_) : Entries{};
+  const FatbinEntry* best = binary::best_ptx(entries, target.device.architecture);
+  module_ = best && best->size >= kLeastCached
+                ? ptx::read_packed_module(
+                      {best->payload, [entry = *best] { return entry.contents(); }, &target.cache})
+                : ptx::read_module(ptx_texts(target.device));
   return *module_;
 }
 

@@ -10,6 +10,7 @@
 #include "frontend/binary/fatbin.h"
 #include "sim/device/profile.h"
 #include "sim/engine/program/module_variables.h"
+#include "support/disk_cache.h"
 
 namespace softwarp::core {
 
@@ -17,6 +18,7 @@ namespace softwarp::core {
 struct LoadTarget {
   const device::Profile& device;
   memory::AddressSpace& memory;
+  const DiskCache& cache;
 };
 
 struct DeviceVariable {

@@ -17,6 +17,7 @@ std::atomic<bool> is_forked_child = false;
 Platform* start_platform() {
   Settings settings = Settings::from_environment();
   settings.jit_backend = own_folder() / "libsoftwarp-jit.so";
+  settings.build = DiskCache::identity_of(own_folder() / "libsoftwarp-core.so");
   auto* platform = new Platform(std::move(settings), process_registry());
   // A child has none of our threads. Real CUDA cannot be used there either.
   pthread_atfork(nullptr, nullptr, [] {

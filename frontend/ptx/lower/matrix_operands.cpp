@@ -45,7 +45,7 @@ void InstructionLowering::lower_product(ir::Instruction product, const Instructi
             "its sparsity selector is out of range");
   }
   for (size_t i = operands.size() - 4; form.scales != 0 && i < operands.size(); i += 2) {
-    product.sources.push_back(operand(operands[i], ir::Type::B32, false));
+    product.sources.push_back(vector_operand(operands[i], ir::Type::B32, 1, false)[0]);
     for (const ir::Operand& selector : vector_operand(operands[i + 1], ir::Type::U16, 2, false))
       product.sources.push_back(selector);
   }

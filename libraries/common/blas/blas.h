@@ -66,7 +66,11 @@ template <class T>
 struct Batch {
   Batch(T* const* addresses, std::pair<int, int> size, int pitch)
       : list(addresses), shape(nullptr, size, pitch) {}
-  T* get(int64_t index) const { return reach(*reach(list + index, 1), shape.rows, shape.columns, shape.ld); }
+  // Empty ones need no list.
+  T* get(int64_t index) const {
+    if (shape.rows == 0 || shape.columns == 0) return nullptr;
+    return reach(*reach(list + index, 1), shape.rows, shape.columns, shape.ld);
+  }
 
   T* const* list;
   Matrix<T> shape;

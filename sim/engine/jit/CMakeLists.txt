@@ -5,5 +5,5 @@ target_compile_options(softwarp_jit PRIVATE -fno-strict-aliasing)
 softwarp_shared_library(softwarp-jit llvm/backend.map "llvm/backend.cpp;llvm/ternary_logic.cpp"
   softwarp_options external::llvm)
 target_link_options(softwarp-jit PRIVATE
-  LINKER:--wrap=__cxa_atexit LINKER:--build-id $<$<CONFIG:Release>:LINKER:--strip-all>)
+  LINKER:--wrap=__cxa_atexit $<$<CONFIG:Release>:LINKER:--strip-all>)
 add_dependencies(softwarp_jit softwarp-jit)

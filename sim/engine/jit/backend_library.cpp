@@ -2,8 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <fstream>
-
+#include "support/disk_cache.h"
 #include "support/io.h"
 #include "support/text.h"
 
@@ -28,12 +27,7 @@ const BackendApi& BackendLibrary::api() {
   return *api_;
 }
 
-// The linker puts a hash of the whole library, its build ID, in the first page.
-std::string BackendLibrary::identity() const {
-  std::string page(4096, '\0');
-  std::ifstream(path_, std::ios::binary).read(page.data(), std::ssize(page));
-  return text("{:016x}", std::hash<std::string>{}(page));
-}
+std::string BackendLibrary::identity() const { return DiskCache::identity_of(path_); }
 
 std::string BackendLibrary::compile(const std::string& module) {
   std::string result;

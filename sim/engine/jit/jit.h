@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "sim/engine/jit/backend_library.h"
-#include "sim/engine/jit/disk_cache.h"
 #include "sim/engine/jit/kernel_engine.h"
+#include "support/disk_cache.h"
 
 namespace softwarp::jit {
 

@@ -1,4 +1,5 @@
 softwarp_broad_case(api_driver FLAGS -lcuda -lnvrtc -lnvJitLink)
+softwarp_case(driver_graph_nodes FLAGS -lcuda)
 softwarp_case(driver_ptx_too_new FLAGS -lcuda)
 softwarp_case(entry_point_per_thread FLAGS --default-stream per-thread)
 softwarp_case(tensor_map_attribute FLAGS -gencode arch=compute_90,code=compute_90 -lcuda OPTIONS --device h100)

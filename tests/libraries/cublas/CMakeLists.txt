@@ -1,5 +1,7 @@
 softwarp_broad_case(api_blas CHECKED FLAGS -lcublas -lcublasLt)
-foreach(name blas_destroy_waits blas_long_sums blas_threads_take_signals blas_trsm_alpha_zero)
+softwarp_library_case(blas_complex cublas 13)
+softwarp_library_case(blas_in_graphs cublas 13)
+foreach(name blas_behind_host_function blas_destroy_waits blas_long_sums blas_threads_take_signals blas_trsm_alpha_zero)
   softwarp_case(${name} FLAGS -lcublas)
 endforeach()
 softwarp_case(blas_fast_math_host FLAGS -Xcompiler -ffast-math -lcublas)

@@ -1,5 +1,6 @@
 // cuBLAS and cuBLASLt, on small whole numbers whose results are exact in every type.
 #include <cublasLt.h>
+#include <cublasXt.h>
 #include <cublas_v2.h>
 
 #include <cmath>
@@ -167,8 +168,8 @@ float* with_epilogue(cublasLtEpilogue_t epilogue, cublasLtOrder_t order) {
 // Only on softwarp.
 int misuse(cublasHandle_t handle) {
   float* x = on_device({1, 2});
-  EQ(cublasSgbmv(handle, CUBLAS_OP_N, 1, 1, 0, 0, &kOne, x, 1, x, 1, &kOne, x, 1),
-     CUBLAS_STATUS_NOT_SUPPORTED);
+  cublasXtHandle_t several;
+  EQ(cublasXtCreate(&several), CUBLAS_STATUS_NOT_SUPPORTED);
   OK(cublasSscal(handle, 3, &kTwo, x, 1));
   EQ(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
   return ok();

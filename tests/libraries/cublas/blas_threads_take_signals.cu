@@ -1,5 +1,5 @@
 // POSIX, sigwait and pthread_sigmask: a program that blocks a signal first thing in main has it blocked in
-// every thread. That must include those that OpenBLAS starts when it is loaded.
+// every thread. OpenBLAS must not start one without that when it is loaded.
 #include <cublas_v2.h>
 #include <signal.h>
 #include <unistd.h>

@@ -5,6 +5,8 @@ Usage: operator_samples.py [--samples N] [--part I/N] [NAME...]. It prints a lin
 
 import argparse
 import itertools
+import os
+import sys
 import time
 import warnings
 
@@ -102,12 +104,14 @@ def main():
     parser.add_argument("--samples", type=int, default=8)
     parser.add_argument("--part", default="0/1")
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--start", type=int, default=0)
     options = parser.parse_args()
     part, parts = map(int, options.part.split("/"))
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    torch.backends.cudnn.allow_tf32 = False
-    for op in op_db[part::parts]:
+    for index, op in list(enumerate(op_db))[options.start :]:
+        if index % parts != part:
+            continue
         if options.names and op.full_name not in options.names:
             continue
         if not all(op.supports_dtype(torch.float32, device) for device in ("cpu", "cuda")):
@@ -118,6 +122,10 @@ def main():
         except Exception as error:
             verdict, details = "fails", f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
         print(verdict, op.full_name, f"{time.monotonic() - start:.1f}s", details, flush=True)
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError:  # a fault lasts as long as its process
+            os.execv(sys.executable, [sys.executable, *sys.argv, "--start", str(index + 1)])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "sim/engine/jit/disk_cache.h"
+#include "support/disk_cache.h"
 #include "support/io.h"
 #include "support/text.h"
 #include "tests/common/machine.h"
@@ -139,7 +139,7 @@ class CodeCache : public testing::Test {
  protected:
   void TearDown() override { fs::remove_all(root); }
 
-  jit::DiskCache open(uint64_t bytes = 1 << 20, const std::string& build = "one") const {
+  DiskCache open(uint64_t bytes = 1 << 20, const std::string& build = "one") const {
     return {{folder, bytes}, build};
   }
   std::vector<fs::path> files() const { return {fs::directory_iterator(folder), {}}; }
@@ -182,7 +182,7 @@ TEST_F(CodeCache, AnyDamageIsAMiss) {
 }
 
 TEST_F(CodeCache, DropsWhatWasUnusedForLongestAndNothingOfOthers) {
-  const jit::DiskCache cache = open(2500);
+  const DiskCache cache = open(2500);
   const std::string object(1000, 'x');
   cache.keep("a", object);
   cache.keep("b", object);

@@ -218,7 +218,9 @@ Handler select_fast(const Instruction& access, SimdLevel simd) {
   if (access.vector == 1) return select.template operator()<1>();
   if constexpr (sizeof(T) >= 4) {
     if (access.vector == 2) return select.template operator()<2>();
-    if constexpr (sizeof(T) == 4) return select.template operator()<4>();
+    if constexpr (sizeof(T) == 4) {
+      if (access.vector == 4) return select.template operator()<4>();
+    }
   }
   return nullptr;
 }

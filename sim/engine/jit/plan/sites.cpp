@@ -96,7 +96,7 @@ bool has_affine_addresses(const Instruction& access, const Uniformity& address) 
 }
 
 void find_sites_and_checkpoints(Plan& plan) {
-  plan.scratch_size = scratch_slot(5);  // a store puts its addresses and values there
+  plan.scratch_size = scratch_slot(9);  // a store puts its addresses and up to eight values there
   SiteFinder finder(plan);
   for (const Segment& segment : plan.segments) finder.visit(segment);
 }

@@ -4,6 +4,9 @@ find_library(OPENBLAS_LIBRARY openblas REQUIRED)
 cmake_path(GET OPENBLAS_LIBRARY PARENT_PATH openblas_dir)
 set(flags ON_DEMAND -O2 -DNDEBUG --expt-relaxed-constexpr -isystem ${CUTLASS_INCLUDE_DIR})
 
+# This one is small enough for every build.
+softwarp_case(blackwell_layouts FLAGS --expt-relaxed-constexpr -isystem ${CUTLASS_INCLUDE_DIR} -gencode arch=compute_120a,code=compute_120a)
+
 set(programs ampere ampere_sparse hopper hopper_layouts hopper_sparse)
 set(runs)
 foreach(name IN LISTS programs)

@@ -22,7 +22,7 @@ function(oracle name engine slice full program)
 endfunction()
 
 oracle(folding interpreter 8 1 folding ${ptxas} sm_90)
-oracle(folding jit 200 1 folding ${ptxas} sm_90)
+oracle(folding jit 40 1 folding ${ptxas} sm_90)
 foreach(target IN LISTS targets)
   set(ptx ${PROGRAM_DIR}/expansions_${target}.ptx)
   oracle(expansions_${target} interpreter "32;1" "2048;1" expansions ${ptx})

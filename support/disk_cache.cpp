@@ -1,17 +1,18 @@
 // A file holds its whole key, the object and a checksum. So a clash of names or a damaged file is only a
 // miss.
-#include "sim/engine/jit/disk_cache.h"
+#include "support/disk_cache.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 #include "support/io.h"
 #include "support/text.h"
 
-namespace softwarp::jit {
+namespace softwarp {
 namespace {
 
 namespace fs = std::filesystem;
@@ -22,6 +23,13 @@ constexpr size_t kHashLength = 16;
 std::string hash_of(std::string_view bytes) { return text("{:016x}", std::hash<std::string_view>{}(bytes)); }
 
 }  // namespace
+
+// The linker puts a hash of the whole file, its build ID, in the first page.
+std::string DiskCache::identity_of(const fs::path& library) {
+  std::string page(4096, '\0');
+  std::ifstream(library, std::ios::binary).read(page.data(), std::ssize(page));
+  return hash_of(page);
+}
 
 // Whoever can write there can make us run their code.
 bool DiskCache::is_private() const {
@@ -34,8 +42,8 @@ fs::path DiskCache::path_of(const std::string& key) const {
   return fs::path(options_.folder) / hash_of(key).append(kSuffix);
 }
 
-std::optional<std::string> DiskCache::find(const std::string& module) const {
-  const std::string key = build_ + module + '\0';
+std::optional<std::string> DiskCache::find(const std::string& name) const {
+  const std::string key = build_ + name + '\0';
   const fs::path path = path_of(key);
   std::error_code ignored;
   if (!is_private() || !fs::is_regular_file(path, ignored)) return std::nullopt;
@@ -52,8 +60,8 @@ std::optional<std::string> DiskCache::find(const std::string& module) const {
   return object;
 }
 
-void DiskCache::keep(const std::string& module, const std::string& object) const {
-  const std::string key = build_ + module + '\0';
+void DiskCache::keep(const std::string& name, const std::string& object) const {
+  const std::string key = build_ + name + '\0';
   if (options_.folder.empty() || key.size() + object.size() + kHashLength > options_.bytes) return;
   std::error_code ignored;
   fs::create_directories((fs::path(options_.folder) / "").parent_path().parent_path(), ignored);
@@ -67,7 +75,10 @@ void DiskCache::keep(const std::string& module, const std::string& object) const
   const std::string contents = key + object + hash_of(object);
   const bool is_whole = write(file, contents.data(), contents.size()) == std::ssize(contents);
   if (close(file) != 0 || !is_whole || rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
-  trim();
+  // Trimming reads the whole folder, so after the first time it waits for a part of the limit.
+  const uint64_t part = (options_.bytes / 16) + 1;
+  const uint64_t before = kept_.fetch_add(contents.size());
+  if (before == 0 || before / part != (before + contents.size()) / part) trim();
 }
 
 // Those unused for longest go first, and so in time do drafts that a process left behind.
@@ -94,4 +105,4 @@ void DiskCache::trim() const {
   }
 }
 
-}  // namespace softwarp::jit
+}  // namespace softwarp

@@ -1,0 +1,1 @@
+softwarp_library_case(fft_definition cufft 12)

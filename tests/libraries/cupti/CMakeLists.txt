@@ -1,0 +1,1 @@
+softwarp_library_case(cupti_version cupti 13)

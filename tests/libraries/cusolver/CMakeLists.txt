@@ -1,0 +1,1 @@
+softwarp_library_case(solver_residuals cusolver 12)

@@ -1,0 +1,54 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+def assert_ok(finished):
+    assert (finished.returncode, finished.stdout.splitlines()[-1:]) == (0, ["ok"]), finished.stdout + finished.stderr
+
+
+def test_importing_prints_nothing(softwarp):
+    finished = softwarp("run", "-c import torch")
+    assert (finished.returncode, finished.stdout, finished.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("program", sorted(path.name for path in PROGRAMS.glob("[0-9]*.py")))
+def test_agrees_with_the_cpu(softwarp, has_ptx, program):
+    finished = softwarp("run", program)
+    if program == "10_graphs_compile.py" and not has_ptx:
+        assert finished.stdout.endswith("failed: graph\n") and "conda-forge" in finished.stdout
+    else:
+        assert_ok(finished)
+
+
+@pytest.mark.parametrize("program", ["02_elementwise.py", "04_products.py", "06_mlp_training.py", "07_conv_rnn.py", "09_fft_linalg_sparse.py"])
+def test_correct_programs_have_no_findings(softwarp, program):
+    assert_ok(softwarp("check", program))
+
+
+def test_two_ranks_train_like_one(softwarp):
+    assert_ok(softwarp("run --gpus 2", "-m torch.distributed.run", "--standalone", "--nproc-per-node=2", PROGRAMS / "two_ranks.py"))
+
+
+def test_a_race_in_an_extension_is_found(softwarp, tmp_path):
+    assert_ok(softwarp("check", "extension.py", tmp_path, "synchronised"))
+    finished = softwarp("check", "extension.py", tmp_path, "racing")
+    source = (PROGRAMS / "extension.cu").read_text().splitlines()
+    line = next(number for number, text in enumerate(source, 1) if "// the race" in text)
+    assert finished.returncode == 1 and re.search(rf"race, .*extension.cu:{line}\b", finished.stderr), finished.stderr
+
+
+def test_mixing_devices_fails_as_on_a_card(softwarp):
+    finished = softwarp("run", "-c import torch; torch.ones(2).cuda() + torch.ones(2)")
+    assert "Expected all tensors to be on the same device" in finished.stderr
+
+
+def test_a_profile_tells_which_operators_were_simulated(softwarp, has_ptx, tmp_path):
+    finished = softwarp(f"profile --json {tmp_path}/profile.json", "-c import torch; print(torch.ones(99).cuda().exp().cpu()[0])")
+    profile = json.loads((tmp_path / "profile.json").read_text())
+    assert len(profile["launches"]) == has_ptx
+    assert ("aten::exp on the CPU" in profile.get("library_calls", {})) == ("run as CPU kernels" in finished.stderr) == (not has_ptx)
