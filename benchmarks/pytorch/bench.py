@@ -59,7 +59,10 @@ def main(softwarp: str) -> None:
             print(f"{title:48}{'softwarp, ms':>14}{'CPU, ms':>10}{'ratio':>8}")
             for name, (own, cpu) in json.loads(run(softwarp, "run", sys.executable, __file__)).items():
                 print(f"{name:48}{own * 1000:14.0f}{cpu * 1000:10.0f}{own / cpu:7.1f}x")
-        commands = [(softwarp, "run", sys.executable, "-c", FIRST_KERNEL, "cuda"), (sys.executable, "-c", FIRST_KERNEL, "cpu")]
+        commands = [
+            (softwarp, "run", sys.executable, "-c", FIRST_KERNEL, "cuda"),
+            (sys.executable, "-c", FIRST_KERNEL, "cpu"),
+        ]
         pairs = [[seconds_of(run, *command) for command in commands] for _ in range(ROUNDS)]
     own, cpu = (statistics.median(column) for column in zip(*pairs))
     print(f"import torch and a first kernel: {own:.2f} s, and {cpu:.2f} s on the CPU")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -41,4 +42,6 @@ class _Watcher:
 
 
 def watch_imports() -> None:
+    # PyTorch would otherwise use MAGMA, whose PTX on conda-forge is for a later device than PyTorch's own.
+    os.environ.setdefault("TORCH_LINALG_PREFER_CUSOLVER", "1")
     sys.meta_path.insert(0, _Watcher())

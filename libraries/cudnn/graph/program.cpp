@@ -99,7 +99,12 @@ void Program::enqueue_in(cudaStream_t stream, const Node& variant_pack) const {
     Values::Binding& binding = bindings[id] = {std::bit_cast<void*>(addresses[found - ids.begin()])};
     if (tensor.is_by_value)
       std::memcpy(binding.on_host.data(), binding.address, size_of(element_type_of(tensor.layout.type)));
-    demand(tensor.is_by_value || is_aligned(binding.address, std::min<int64_t>(tensor.alignment, 16)),
+    // cudnn-frontend packs its lists of sequence lengths closely, though it declares 16 bytes for every
+    // tensor.
+    const bool holds_lengths =
+        tensor.layout.type == CUDNN_DATA_INT32 || tensor.layout.type == CUDNN_DATA_INT64;
+    demand(tensor.is_by_value ||
+               is_aligned(binding.address, std::min<int64_t>(tensor.alignment, holds_lengths ? 4 : 16)),
            "a tensor is not aligned as its descriptor says", CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER);
   }
   enqueue(stream, [=, all = steps] {

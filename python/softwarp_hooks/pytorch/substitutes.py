@@ -24,7 +24,11 @@ def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _lstm_cell(
-    from_input: Tensor, from_state: Tensor, c: Tensor, input_bias: Tensor | None = None, state_bias: Tensor | None = None
+    from_input: Tensor,
+    from_state: Tensor,
+    c: Tensor,
+    input_bias: Tensor | None = None,
+    state_bias: Tensor | None = None,
 ) -> tuple[Tensor, ...]:
     i, f, g, o = (_biased(from_input, input_bias) + _biased(from_state, state_bias)).chunk(4, 1)
     i, f, g, o = i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()
@@ -45,7 +49,11 @@ def _lstm_cell_backward(
 
 
 def _gru_cell(
-    from_input: Tensor, from_state: Tensor, h: Tensor, input_bias: Tensor | None = None, state_bias: Tensor | None = None
+    from_input: Tensor,
+    from_state: Tensor,
+    h: Tensor,
+    input_bias: Tensor | None = None,
+    state_bias: Tensor | None = None,
 ) -> tuple[Tensor, ...]:
     x_r, x_z, x_n = _biased(from_input, input_bias).chunk(3, 1)
     h_r, h_z, h_n = _biased(from_state, state_bias).chunk(3, 1)

@@ -1,4 +1,4 @@
-"""These tests start programs under softwarp, with the Python that runs them. scripts/test-pytorch does that for both builds."""
+"""These tests start programs under softwarp, with the Python that runs them: that of either build."""
 
 import os
 import subprocess
@@ -20,7 +20,17 @@ def softwarp():
     def run(command, program, *arguments):
         words = [os.environ["SOFTWARP"], *command.split(), sys.executable]
         words += program.split(" ", 1) if program.startswith("-") else [str(HERE / "programs" / program)]
-        folders = {"PYTHONPATH": str(HERE.parents[2] / "benchmarks/pytorch"), "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
-        return subprocess.run([*words, *map(str, arguments)], capture_output=True, text=True, env=os.environ | folders, timeout=900)
+        folders = {
+            "PYTHONPATH": str(HERE.parents[2] / "benchmarks/pytorch"),
+            "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}",
+        }
+        return subprocess.run(
+            [*words, *map(str, arguments)],
+            capture_output=True,
+            check=False,
+            text=True,
+            env=os.environ | folders,
+            timeout=900,
+        )
 
     return run

@@ -4,6 +4,7 @@ Usage: operator_samples.py [--samples N] [--part I/N] [NAME...]. It prints a lin
 """
 
 import argparse
+import cmath
 import itertools
 import os
 import sys
@@ -15,9 +16,26 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
 
 # Their results are random or undefined, so only shapes and types are compared.
-UNDEFINED = ("empty", "new_empty", "rand", "bernoulli", "cauchy", "exponential", "geometric", "log_normal", "multinomial", "normal",
-             "uniform", "nn.functional.dropout", "nn.functional.alpha_dropout", "nn.functional.feature_alpha_dropout",
-             "nn.functional.rrelu", "nn.functional.fractional_max_pool", "pca_lowrank", "svd_lowrank")  # fmt: skip
+UNDEFINED = (
+    "empty",
+    "new_empty",
+    "rand",
+    "bernoulli",
+    "cauchy",
+    "exponential",
+    "geometric",
+    "log_normal",
+    "multinomial",
+    "normal",
+    "uniform",
+    "nn.functional.dropout",
+    "nn.functional.alpha_dropout",
+    "nn.functional.feature_alpha_dropout",
+    "nn.functional.rrelu",
+    "nn.functional.fractional_max_pool",
+    "pca_lowrank",
+    "svd_lowrank",
+)
 
 
 def eigenvalues(result):
@@ -34,7 +52,9 @@ def moved(value, device):
         if isinstance(x, torch.Tensor) and x.is_cuda and device == "cpu":
             if x.layout != torch.strided:
                 return x.detach().cpu().requires_grad_(x.requires_grad)
-            whole = torch.empty(0, dtype=x.dtype).set_(x.untyped_storage().cpu(), x.storage_offset(), x.shape, x.stride())
+            whole = torch.empty(0, dtype=x.dtype).set_(
+                x.untyped_storage().cpu(), x.storage_offset(), x.shape, x.stride()
+            )
             return (whole.conj() if x.is_conj() else whole).requires_grad_(x.requires_grad)
         is_device = isinstance(x, torch.device) or (isinstance(x, str) and x.startswith("cuda"))
         return device if is_device else x
@@ -68,9 +88,11 @@ def is_random(op, sample):
 def compare(got, want, values):
     for own, other in zip(tree_leaves(got), tree_leaves(want), strict=True):
         if not isinstance(other, torch.Tensor):
-            assert own == other or (own != own and other != other), f"{own} is not {other}"
+            assert own == other or (cmath.isnan(own) and cmath.isnan(other)), f"{own} is not {other}"
         elif values:
-            own, other = (x.detach().cpu() if x.layout == torch.strided else x.detach().cpu().to_dense() for x in (own, other))
+            own, other = (
+                x.detach().cpu() if x.layout == torch.strided else x.detach().cpu().to_dense() for x in (own, other)
+            )
             is_inexact = other.is_floating_point() or other.is_complex()
             scale = other.abs().nan_to_num(0, 0, 0).max().item() if is_inexact and other.numel() else 0
             tolerances = {"rtol": 1e-3, "atol": 1e-5 + 1e-5 * scale} if is_inexact else {}

@@ -25,13 +25,20 @@ def test_agrees_with_the_cpu(softwarp, has_ptx, program):
         assert_ok(finished)
 
 
-@pytest.mark.parametrize("program", ["02_elementwise.py", "04_products.py", "06_mlp_training.py", "07_conv_rnn.py", "09_fft_linalg_sparse.py"])
+@pytest.mark.parametrize(
+    "program",
+    ["02_elementwise.py", "04_products.py", "06_mlp_training.py", "07_conv_rnn.py", "09_fft_linalg_sparse.py"],
+)
 def test_correct_programs_have_no_findings(softwarp, program):
     assert_ok(softwarp("check", program))
 
 
 def test_two_ranks_train_like_one(softwarp):
-    assert_ok(softwarp("run --gpus 2", "-m torch.distributed.run", "--standalone", "--nproc-per-node=2", PROGRAMS / "two_ranks.py"))
+    assert_ok(
+        softwarp(
+            "run --gpus 2", "-m torch.distributed.run", "--standalone", "--nproc-per-node=2", PROGRAMS / "two_ranks.py"
+        )
+    )
 
 
 def test_a_race_in_an_extension_is_found(softwarp, tmp_path):
@@ -39,7 +46,7 @@ def test_a_race_in_an_extension_is_found(softwarp, tmp_path):
     finished = softwarp("check", "extension.py", tmp_path, "racing")
     source = (PROGRAMS / "extension.cu").read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if "// the race" in text)
-    assert finished.returncode == 1 and re.search(rf"race, .*extension.cu:{line}\b", finished.stderr), finished.stderr
+    assert finished.returncode == 1 and re.search(rf"softwarp: race: (.*\n){{1,4}}.*extension.cu:{line}: read", finished.stderr), finished.stderr
 
 
 def test_mixing_devices_fails_as_on_a_card(softwarp):
@@ -48,7 +55,23 @@ def test_mixing_devices_fails_as_on_a_card(softwarp):
 
 
 def test_a_profile_tells_which_operators_were_simulated(softwarp, has_ptx, tmp_path):
-    finished = softwarp(f"profile --json {tmp_path}/profile.json", "-c import torch; print(torch.ones(99).cuda().exp().cpu()[0])")
+    finished = softwarp(
+        f"profile --json {tmp_path}/profile.json", "-c import torch; print(torch.ones(99).cuda().exp().cpu()[0])"
+    )
     profile = json.loads((tmp_path / "profile.json").read_text())
     assert len(profile["launches"]) == has_ptx
-    assert ("aten::exp on the CPU" in profile.get("library_calls", {})) == ("run as CPU kernels" in finished.stderr) == (not has_ptx)
+    assert (
+        ("aten::exp on the CPU" in profile.get("library_calls", {}))
+        == ("run as CPU kernels" in finished.stderr)
+        == (not has_ptx)
+    )
+
+
+def test_operator_samples_agree_but_for_the_documented_ones(softwarp, has_ptx):
+    if not has_ptx:
+        pytest.skip("the CPU's kernels would be compared with themselves")
+    lines = [line.split() for line in softwarp("run", "../operator_samples.py").stdout.splitlines()]
+    others = [name for verdict, name, *_ in lines if verdict in ("differs", "fails")]
+    manual = (PROGRAMS.parents[3] / "docs/reference/pytorch.md").read_text()
+    assert sum(line[0] == "agrees" for line in lines) > 650
+    assert [name for name in others if f"`{name}`" not in manual] == []

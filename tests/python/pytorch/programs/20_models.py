@@ -1,7 +1,9 @@
 """Pretrained models give the CPU's outputs, and a training step its gradients."""
+
 import copy
-from models import MODELS, loss_of
+
 from common import *
+from models import MODELS, loss_of
 
 
 def relative_error(got, want):
@@ -15,15 +17,21 @@ def run(model, inputs):
     return outputs, torch.cat([each.grad.flatten() for each in model.parameters()])
 
 
-def compare(load):
+def compare(load, dtype, output_error, gradient_error):
     model, inputs = load()
-    (outputs, gradients), (want, want_gradients) = run(copy.deepcopy(model).to(DEVICE), inputs.to(DEVICE)), run(model, inputs)
+    model, inputs = model.to(dtype), inputs.to(dtype) if inputs.is_floating_point() else inputs
+    (outputs, gradients), (want, want_gradients) = (
+        run(copy.deepcopy(model).to(DEVICE), inputs.to(DEVICE)),
+        run(model, inputs),
+    )
     errors = relative_error(outputs, want), relative_error(gradients, want_gradients)
     print(load.__name__, "errors", errors)
-    # Rounding can move an input of ReLU across 0, which changes a gradient by more than itself.
-    assert errors[0] < 1e-5 and errors[1] < 5e-3 and outputs.argmax(1).tolist() == want.argmax(1).tolist()
+    assert errors[0] < output_error and errors[1] < gradient_error
+    assert outputs.argmax(1).tolist() == want.argmax(1).tolist()
 
 
-for name, load in MODELS.items():
-    step(name, lambda: compare(load))
+# Rounding can move an input of ReLU across 0, so the CPU's own gradients are up to 0.5% from those in doubles.
+step("ResNet-18", lambda: compare(MODELS["ResNet-18"], torch.float, 1e-5, 2e-2))
+step("ResNet-18 in doubles", lambda: compare(MODELS["ResNet-18"], torch.double, 1e-12, 1e-12))
+step("DistilGPT2", lambda: compare(MODELS["DistilGPT2"], torch.float, 1e-5, 1e-4))
 done()

@@ -1,11 +1,13 @@
 """cuDNN's other routines, with PyTorch's CPU kernels as the reference."""
+
 import copy
 import itertools
+
 import torch.nn.functional as F
+from common import *
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pack_padded_sequence
-from common import *
 
 
 def recurrent(network, x):
@@ -27,9 +29,25 @@ x, w = torch.randn(2, 4, 7, 8, 9), torch.randn(6, 2, 3, 2, 3)
 same("conv3d", lambda x, w: F.conv3d(x, w, None, (1, 2, 1), (2, 0, 1), (2, 1, 1), 2), x, w, backward=True)
 x, w = torch.randn(2, 8, 9, 11), torch.randn(8, 8, 3, 3)
 same("doubles", lambda x, w: F.conv2d(x, w, stride=2), x.double(), w.double(), backward=True, tolerance=1e-10)
-same("halves, channels last", lambda x, w: F.conv2d(x.to(memory_format=torch.channels_last), w), x.half(), w.half(), backward=True, tolerance=5e-2)
-same("fused ReLU", lambda x, w, b: torch.cudnn_convolution_relu(x, w, b, (1, 1), (1, 1), (1, 1), 1) if x.is_cuda else F.conv2d(x, w, b, padding=1).relu(),
-     x, w, torch.randn(8))
+same(
+    "halves, channels last",
+    lambda x, w: F.conv2d(x.to(memory_format=torch.channels_last), w),
+    x.half(),
+    w.half(),
+    backward=True,
+    tolerance=5e-2,
+)
+same(
+    "fused ReLU",
+    lambda x, w, b: (
+        torch.cudnn_convolution_relu(x, w, b, (1, 1), (1, 1), (1, 1), 1)
+        if x.is_cuda
+        else F.conv2d(x, w, b, padding=1).relu()
+    ),
+    x,
+    w,
+    torch.randn(8),
+)
 
 
 def running_statistics(x):
@@ -38,9 +56,20 @@ def running_statistics(x):
 
 
 same("running statistics", running_statistics, x * 3 + 1)
-same("sampling", lambda x, grid: F.grid_sample(x, grid, align_corners=True), x, torch.rand(2, 5, 6, 2) * 2.4 - 1.2, backward=True)
+same(
+    "sampling",
+    lambda x, grid: F.grid_sample(x, grid, align_corners=True),
+    x,
+    torch.rand(2, 5, 6, 2) * 2.4 - 1.2,
+    backward=True,
+)
 labels = torch.tensor([1, 2, 2, 4, 3], dtype=torch.int32)
-same("CTC", lambda x: F.ctc_loss(x.log_softmax(2), labels, [12, 12], [3, 2], reduction="none"), torch.randn(12, 2, 5), backward=True)
+same(
+    "CTC",
+    lambda x: F.ctc_loss(x.log_softmax(2), labels, [12, 12], [3, 2], reduction="none"),
+    torch.randn(12, 2, 5),
+    backward=True,
+)
 
 
 def attention(q, k, v):

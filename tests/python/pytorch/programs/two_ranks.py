@@ -1,16 +1,18 @@
 """Under torchrun: two ranks, each with half of every batch, train to the weights of one with all of it."""
+
 import copy
 import os
 
 import torch
-import torch.distributed as distributed
-from torch import nn
+from torch import distributed, nn
 
 rank = int(os.environ["LOCAL_RANK"])
 torch.cuda.set_device(rank)
 distributed.init_process_group("nccl", device_id=torch.device("cuda", rank))
 torch.manual_seed(0)
-model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(8 * 6 * 6, 200), nn.Tanh(), nn.Linear(200, 10)).cuda()
+model = nn.Sequential(
+    nn.Conv2d(3, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(8 * 6 * 6, 200), nn.Tanh(), nn.Linear(200, 10)
+).cuda()
 x, y = torch.randn(5, 16, 3, 8, 8).cuda(), torch.randint(10, (5, 16)).cuda()
 
 
