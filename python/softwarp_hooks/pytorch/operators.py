@@ -15,7 +15,8 @@ from softwarp_hooks.pytorch.cpu_kernel import CpuKernel, refuse
 
 # These launch no kernel of PyTorch's: they allocate, describe tensors, or call cuDNN.
 _KEPT = re.compile(
-    r"(_use)?_?cudnn_.*|empty.*|_efficientzerotensor|set_|resize.*|record_stream|is_.*|_pin_memory|_local_scalar_dense"
+    r"(_use|_scaled_dot_product)?_?(cudnn|miopen)_.*"
+    r"|empty.*|_efficientzerotensor|set_|resize.*|record_stream|is_.*|_pin_memory|_local_scalar_dense"
     r"|_fused_sdp_choice|_nnz|_dim[IV]|(sparse|dense)_dim|_coalesced_|sparse_resize.*|copy_sparse_to_sparse_"
     r"|_sparse_.*_tensor_.*|_nested_.*"
 )

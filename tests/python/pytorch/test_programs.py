@@ -61,7 +61,7 @@ def test_a_profile_tells_which_operators_were_simulated(softwarp, has_ptx, tmp_p
     profile = json.loads((tmp_path / "profile.json").read_text())
     assert len(profile["launches"]) == has_ptx
     assert (
-        ("aten::exp on the CPU" in profile.get("library_calls", {}))
+        ("aten::exp on the CPU" in str(profile.get("library_calls")))
         == ("run as CPU kernels" in finished.stderr)
         == (not has_ptx)
     )
