@@ -1,5 +1,7 @@
 """The two models that softwarp's PyTorch is measured and tested with. Their weights come from Hugging Face."""
 
+import os
+
 import torch
 from torch import Tensor, nn
 
@@ -56,6 +58,7 @@ def resnet18() -> tuple[nn.Module, Tensor]:
 
 def distilgpt2() -> tuple[nn.Module, Tensor]:
     """With its input: 64 tokens. It has no dropout, whose numbers differ from one device to another."""
+    os.environ["USE_HUB_KERNELS"] = "0"  # the weights are all that we download
     from transformers import AutoModelForCausalLM
 
     model = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2", attn_pdrop=0, embd_pdrop=0, resid_pdrop=0)

@@ -46,10 +46,10 @@ enum class Trait : uint32_t {
   MatrixShape = 1 << 13,  // matrix.h
   Move = 1 << 14,         // it copies bits, so profiles do not count it as arithmetic
 
-  // What must exist for it. Any row without the first two needs a HANDLER, or the build fails.
+  // What must exist for it. Any row without one of these needs a HANDLER, or the build fails.
   NoEffect = 1 << 15,   // executing it changes nothing, though tools and the timing model see it
   Rewritten = 1 << 16,  // a front end or the legalize pass replaces it
-  Compiled = 1 << 17,   // the JIT has an EMITTER for it, and does not call the handler
+  Defined = 1 << 17,    // semantics/definitions has its DEFINITION, which serves both engines
 };
 
 constexpr Trait operator|(Trait a, Trait b) {

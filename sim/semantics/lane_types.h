@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "sim/ir/instruction.h"
+#include "sim/semantics/primitives.h"
 #include "support/bits.h"
 
 namespace softwarp::semantics {
@@ -28,11 +29,10 @@ using RawBits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 template <class T>
 constexpr unsigned kBitsOf = 8 * sizeof(T);
 
-// The result of an instruction with a second, predicate destination.
-template <class T>
-struct Flagged {
-  T value;
-  bool flag;
+// A single-precision result in which any NaN stands for the canonical one. The engine sees to that.
+template <class Value>
+struct AnyNan {
+  Value value;
 };
 
 }  // namespace softwarp::semantics

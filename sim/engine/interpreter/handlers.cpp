@@ -13,7 +13,7 @@ using ir::Trait;
 
 constexpr std::array kSelectors = {
 #define OPCODE(name, unit, traits, operands, forms) \
-  has(Opcode::name, Trait::NoEffect | Trait::Rewritten) ? nullptr : select_##name,
+  has(Opcode::name, Trait::NoEffect | Trait::Rewritten | Trait::Defined) ? nullptr : select_##name,
 #include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 };
@@ -22,6 +22,11 @@ const Op* do_nothing(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) { return 
 
 Handler semantics_of(const ir::Instruction& instruction, SimdLevel simd) {
   if (has(instruction.opcode, Trait::NoEffect)) return do_nothing;
+  if (has(instruction.opcode, Trait::Defined)) {
+    if (unit_of(instruction.opcode) == ir::Unit::Integer) return select_integer(instruction, simd);
+    return (unit_of(instruction.opcode) == ir::Unit::Convert ? select_convert : select_floating)(instruction,
+                                                                                                 simd);
+  }
   const auto select = kSelectors[static_cast<size_t>(instruction.opcode)];
   return select ? select(instruction, simd) : nullptr;
 }

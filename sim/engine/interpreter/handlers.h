@@ -20,6 +20,11 @@ namespace softwarp::engine {
 #include "sim/ir/table/opcodes.inc"
 #undef OPCODE
 
+// For the rows with the trait Defined, by their unit.
+Handler select_integer(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_floating(const ir::Instruction& instruction, SimdLevel simd);
+Handler select_convert(const ir::Instruction& instruction, SimdLevel simd);
+
 // Fills in the handlers of an Op that has its instruction.
 void select_handlers(Op& op, SimdLevel simd);
 

@@ -9,7 +9,8 @@
 #include <utility>
 
 #include "sim/engine/warp/warp.h"
-#include "sim/semantics/lane_types.h"
+#include "sim/semantics/arithmetic/float_rules.h"
+#include "sim/semantics/definitions/definition.h"
 #include "support/host/simd.h"
 
 namespace softwarp::engine {
@@ -122,15 +123,32 @@ struct AllLanes;
 
 template <class Semantics, class Result, class... Inputs>
 struct AllLanes<Semantics, Result (*)(Inputs...)> {
+  static constexpr size_t kResults = [] {
+    if constexpr (requires { std::tuple_size<Result>::value; }) return std::tuple_size_v<Result>;
+    return size_t{1};
+  }();
+
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
     [&]<size_t... kInput>(std::index_sequence<kInput...>) {
-      apply(warp, op->slots[0], lanes, Source<Inputs>(warp, op->slots[1 + kInput])...);
+      apply<kResults - 1>(warp, op, lanes, Source<Inputs>(warp, op->slots[kResults + kInput])...);
     }(std::index_sequence_for<Inputs...>{});
     return op + 1;
   }
 
-  static void apply(Warp& warp, Slot dest, LaneMask lanes, Source<Inputs>... inputs) {
-    write_row(warp, dest, lanes, [&](unsigned lane) { return Semantics{}(inputs[lane]...); });
+  // The first result comes last, since only that one may overwrite a source.
+  template <size_t kWhich>
+  static void apply(Warp& warp, const Op* op, LaneMask lanes, Source<Inputs>... inputs) {
+    write_row(warp, op->slots[kWhich], lanes, [&](unsigned lane) {
+      const Result result = Semantics{}(inputs[lane]...);
+      if constexpr (kResults > 1) {
+        return std::get<kWhich>(result);
+      } else if constexpr (std::is_same_v<Result, AnyNan<float>>) {
+        return canonical(result.value);
+      } else {
+        return result;
+      }
+    });
+    if constexpr (kWhich > 0) apply<kWhich - 1>(warp, op, lanes, inputs...);
   }
 };
 
@@ -145,20 +163,12 @@ struct EachLane;
 
 template <class Semantics, class Result, class... Inputs>
 struct EachLane<Semantics, Result (*)(const ir::Instruction&, Inputs...)> {
-  static constexpr bool kFlagged = requires(Result result) { result.flag; };
-
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
     [&]<size_t... kInput>(std::index_sequence<kInput...>) {
-      const std::tuple inputs{Source<Inputs>(warp, op->slots[(kFlagged ? 2 : 1) + kInput])...};
-      for (const unsigned lane : SetBits(lanes)) {
-        const Result result = Semantics{}(*op->instruction, std::get<kInput>(inputs)[lane]...);
-        if constexpr (kFlagged) {
-          write_lane(warp, op->slots[0], lane, result.value);
-          write_lane(warp, op->slots[1], lane, result.flag);
-        } else {
-          write_lane(warp, op->slots[0], lane, result);
-        }
-      }
+      const std::tuple inputs{Source<Inputs>(warp, op->slots[1 + kInput])...};
+      for (const unsigned lane : SetBits(lanes))
+        write_lane(warp, op->slots[0], lane,
+                   Semantics{}(*op->instruction, std::get<kInput>(inputs)[lane]...));
     }(std::index_sequence_for<Inputs...>{});
     return op + 1;
   }
@@ -169,41 +179,6 @@ struct EachLane<Semantics, Result (*)(const ir::Instruction&, Inputs...)> {
 template <class Semantics>
 Handler per_lane(Semantics /*semantics*/) {
   return EachLane<Semantics>::run;
-}
-
-// Calls select.operator()<T>() with the first of Candidates that has the given size and signedness.
-template <class... Candidates, class Select>
-Handler with_type(unsigned size, bool is_signed, Select select) {
-  Handler handler = nullptr;
-  const auto consider = [&]<class T>() {
-    if (!handler && sizeof(T) == size && std::is_signed_v<T> == is_signed)
-      handler = select.template operator()<T>();
-  };
-  (consider.template operator()<Candidates>(), ...);
-  return handler;
-}
-
-template <class Select>
-Handler with_integer(Type type, Select select) {
-  return with_type<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(ir::size_of(type),
-                                                                            ir::is_signed(type), select);
-}
-
-// For operations whose low bits depend only on the inputs' low bits: 16-bit values ride in 32.
-template <class Select>
-Handler with_raw_bits(Type type, Select select) {
-  return with_type<uint32_t, uint64_t>(std::max(ir::size_of(type), 4U), false, select);
-}
-
-template <class Select>
-Handler with_32_or_64_bits(Type type, Select select) {
-  return with_type<int32_t, uint32_t, int64_t, uint64_t>(ir::size_of(type), ir::is_signed(type), select);
-}
-
-template <class Select>
-Handler with_float(Type type, Select select) {
-  if (type == Type::F32) return select.template operator()<float>();
-  return type == Type::F64 ? select.template operator()<double>() : nullptr;
 }
 
 }  // namespace softwarp::engine

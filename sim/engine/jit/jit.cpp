@@ -15,7 +15,7 @@ Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.back
 
 std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
   if (simd() == SimdLevel::Portable) return nullptr;
-  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size)};
+  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size), simd()};
   std::shared_ptr<KernelEngine> engine;
   {
     const std::scoped_lock lock(mutex_);

@@ -47,54 +47,54 @@
 #define OUT_OF_RANGE " trap|clamp|zero"
 
 // Integer arithmetic
-OPCODE(Add, Integer, Compiled, "T = T T", "add " INT "|u16x2@PackedInteger|s16x2@PackedInteger; add sat s32")
-OPCODE(Sub, Integer, Compiled, "T = T T", "sub " INT "; sub sat s32")
-OPCODE(MulLo, Integer, Compiled, "T = T T", "mul lo " INT)
-OPCODE(MulHi, Integer, Compiled, "T = T T", "mul hi " INT)
-OPCODE(MulWide, Integer, Compiled, "W = T T", "mul wide u16|u32|s16|s32")
-OPCODE(MadLo, Integer, Compiled, "T = T T T", "mad lo " INT)
-OPCODE(MadHi, Integer, Plain, "T = T T T", "mad hi " INT "; mad hi sat s32")
-OPCODE(MadWide, Integer, Compiled, "W = T T W", "mad wide u16|u32|s16|s32")
-OPCODE(Mul24, Integer, Plain, "T = T T", "mul24 lo|hi u32|s32")
-OPCODE(Mad24, Integer, Plain, "T = T T T", "mad24 lo|hi u32|s32; mad24 hi sat s32")
-OPCODE(Sad, Integer, Plain, "T = T T T", "sad " INT)
-OPCODE(Div, Integer, Compiled, "T = T T", "div " INT)
-OPCODE(Rem, Integer, Compiled, "T = T T", "rem " INT)
-OPCODE(Abs, Integer, Compiled, "T = T", "abs s16|s32|s64")
-OPCODE(Neg, Integer, Compiled, "T = T", "neg s16|s32|s64")
-OPCODE(Min, Integer, Compiled, "T = T T",
+OPCODE(Add, Integer, Defined, "T = T T", "add " INT "|u16x2@PackedInteger|s16x2@PackedInteger; add sat s32")
+OPCODE(Sub, Integer, Defined, "T = T T", "sub " INT "; sub sat s32")
+OPCODE(MulLo, Integer, Defined, "T = T T", "mul lo " INT)
+OPCODE(MulHi, Integer, Defined, "T = T T", "mul hi " INT)
+OPCODE(MulWide, Integer, Defined, "W = T T", "mul wide u16|u32|s16|s32")
+OPCODE(MadLo, Integer, Defined, "T = T T T", "mad lo " INT)
+OPCODE(MadHi, Integer, Defined, "T = T T T", "mad hi " INT "; mad hi sat s32")
+OPCODE(MadWide, Integer, Defined, "W = T T W", "mad wide u16|u32|s16|s32")
+OPCODE(Mul24, Integer, Defined, "T = T T", "mul24 lo|hi u32|s32")
+OPCODE(Mad24, Integer, Defined, "T = T T T", "mad24 lo|hi u32|s32; mad24 hi sat s32")
+OPCODE(Sad, Integer, Defined, "T = T T T", "sad " INT)
+OPCODE(Div, Integer, Defined, "T = T T", "div " INT)
+OPCODE(Rem, Integer, Defined, "T = T T", "rem " INT)
+OPCODE(Abs, Integer, Defined, "T = T", "abs s16|s32|s64")
+OPCODE(Neg, Integer, Defined, "T = T", "neg s16|s32|s64")
+OPCODE(Min, Integer, Defined, "T = T T",
        "min " INT "|u16x2@PackedInteger|s16x2@PackedInteger; min relu@PackedInteger s32|s16x2")
-OPCODE(Max, Integer, Compiled, "T = T T",
+OPCODE(Max, Integer, Defined, "T = T T",
        "max " INT "|u16x2@PackedInteger|s16x2@PackedInteger; max relu@PackedInteger s32|s16x2")
-OPCODE(Dp4a, Integer, Plain, "U = U U U", "dp4a u32|s32 u32|s32")
-OPCODE(Dp2a, Integer, Plain, "U = U U U", "dp2a lo|hi u32|s32 u32|s32")
+OPCODE(Dp4a, Integer, Defined, "U = U U U", "dp4a u32|s32 u32|s32")
+OPCODE(Dp2a, Integer, Defined, "U = U U U", "dp2a lo|hi u32|s32 u32|s32")
 // The front end appends the carry flag to the destinations and to the sources.
-OPCODE(AddCarry, Integer, Plain, "T = T T", "add cc " INT_32_64 "; addc cc? " INT_32_64)
-OPCODE(SubCarry, Integer, Plain, "T = T T", "sub cc " INT_32_64 "; subc cc? " INT_32_64)
-OPCODE(MadCarry, Integer, Plain, "T = T T T", "mad cc lo|hi " INT_32_64 "; madc cc? lo|hi " INT_32_64)
+OPCODE(AddCarry, Integer, Defined, "T = T T", "add cc " INT_32_64 "; addc cc? " INT_32_64)
+OPCODE(SubCarry, Integer, Defined, "T = T T", "sub cc " INT_32_64 "; subc cc? " INT_32_64)
+OPCODE(MadCarry, Integer, Defined, "T = T T T", "mad cc lo|hi " INT_32_64 "; madc cc? lo|hi " INT_32_64)
 // The byte address of 32-bit word `a` from base `b`; far-off words stay invalid instead of wrapping.
-OPCODE(WordAddress, Integer, Plain, "Q = Q Q", "")
+OPCODE(WordAddress, Integer, Defined, "Q = Q Q", "")
 
 // Logic and bit fields
-OPCODE(And, Integer, Compiled, "T = T T", "and pred|" BITS)
-OPCODE(Or, Integer, Compiled, "T = T T", "or pred|" BITS)
-OPCODE(Xor, Integer, Compiled, "T = T T", "xor pred|" BITS)
-OPCODE(Not, Integer, Compiled, "T = T", "not pred|" BITS)
-OPCODE(Cnot, Integer, Plain, "T = T", "cnot " BITS)
-OPCODE(Lop3, Integer, Compiled, "T P? = T T T U P?", "lop3 b32 and|or?")
-OPCODE(Shl, Integer, Compiled, "T = T U", "shl " BITS)
-OPCODE(Shr, Integer, Compiled, "T = T U", "shr " BITS "|" INT)
-OPCODE(Shf, Integer, Compiled, "T = T T U", "shf l|r clamp|wrap b32")
-OPCODE(Popc, Integer, Compiled, "U = T", "popc b32|b64")
-OPCODE(Clz, Integer, Compiled, "U = T", "clz b32|b64")
-OPCODE(Bfind, Integer, Plain, "U = T", "bfind shiftamt? " INT_32_64)
-OPCODE(Fns, Integer, Plain, "T = T U U", "fns b32")
-OPCODE(Brev, Integer, Compiled, "T = T", "brev b32|b64")
-OPCODE(Bfe, Integer, Compiled, "T = T U U", "bfe " INT_32_64)
-OPCODE(Bfi, Integer, Compiled, "T = T T U U", "bfi b32|b64")
-OPCODE(Szext, Integer, Plain, "T = T U", "szext clamp|wrap u32|s32")
-OPCODE(Bmsk, Integer, Plain, "T = U U", "bmsk clamp|wrap b32")
-OPCODE(Prmt, Integer, Compiled, "T = T T T", "prmt b32 f4e|b4e|rc8|ecl|ecr|rc16?")
+OPCODE(And, Integer, Defined, "T = T T", "and pred|" BITS)
+OPCODE(Or, Integer, Defined, "T = T T", "or pred|" BITS)
+OPCODE(Xor, Integer, Defined, "T = T T", "xor pred|" BITS)
+OPCODE(Not, Integer, Defined, "T = T", "not pred|" BITS)
+OPCODE(Cnot, Integer, Defined, "T = T", "cnot " BITS)
+OPCODE(Lop3, Integer, Defined, "T P? = T T T U P?", "lop3 b32 and|or?")
+OPCODE(Shl, Integer, Defined, "T = T U", "shl " BITS)
+OPCODE(Shr, Integer, Defined, "T = T U", "shr " BITS "|" INT)
+OPCODE(Shf, Integer, Defined, "T = T T U", "shf l|r clamp|wrap b32")
+OPCODE(Popc, Integer, Defined, "U = T", "popc b32|b64")
+OPCODE(Clz, Integer, Defined, "U = T", "clz b32|b64")
+OPCODE(Bfind, Integer, Defined, "U = T", "bfind shiftamt? " INT_32_64)
+OPCODE(Fns, Integer, Defined, "T = T U U", "fns b32")
+OPCODE(Brev, Integer, Defined, "T = T", "brev b32|b64")
+OPCODE(Bfe, Integer, Defined, "T = T U U", "bfe " INT_32_64)
+OPCODE(Bfi, Integer, Defined, "T = T T U U", "bfi b32|b64")
+OPCODE(Szext, Integer, Defined, "T = T U", "szext clamp|wrap u32|s32")
+OPCODE(Bmsk, Integer, Defined, "T = U U", "bmsk clamp|wrap b32")
+OPCODE(Prmt, Integer, Defined, "T = T T T", "prmt b32 f4e|b4e|rc8|ecl|ecr|rc16?")
 
 // Video. The front end turns the operands' selectors into further sources: see operands/video.h.
 OPCODE(VAdd, Integer, Video, "...", VIDEO("vadd"))
@@ -111,10 +111,10 @@ OPCODE(VSet, Integer, Video, "...",
        " add?; vset4 u32|s32 u32|s32 " ORDERED " add?")
 
 // Floating point
-OPCODE(FAdd, Float, Compiled, "T = T T", ARITHMETIC("add"))
-OPCODE(FSub, Float, Compiled, "T = T T", ARITHMETIC("sub"))
-OPCODE(FMul, Float, Compiled, "T = T T", ARITHMETIC("mul"))
-OPCODE(Fma, Float, Compiled, "T = T T T",
+OPCODE(FAdd, Float, Defined, "T = T T", ARITHMETIC("add"))
+OPCODE(FSub, Float, Defined, "T = T T", ARITHMETIC("sub"))
+OPCODE(FMul, Float, Defined, "T = T T", ARITHMETIC("mul"))
+OPCODE(Fma, Float, Defined, "T = T T T",
        "fma f32 " ROUND " ftz? sat?; fma f64 " ROUND "; mad f32 " ROUND "? ftz? sat?; mad f64 " ROUND
        "?; fma f16|f16x2 rn ftz? sat|relu?; fma bf16@Bfloat16|bf16x2@Bfloat16 rn relu?")
 // The front end makes ordinary single-precision instructions of these.
@@ -123,24 +123,24 @@ OPCODE(FloatPair, Float, Rewritten, "...",
        "; fma@MixedFloat f32x2 " ROUND " ftz?")
 OPCODE(FloatOfHalves, Float, Rewritten, "...",
        "add@MixedFloat f32 f16|bf16 " ROUND "? sat?; sub@MixedFloat f32 f16|bf16 " ROUND "? sat?; fma@MixedFloat f32 f16|bf16 " ROUND " sat?")
-OPCODE(FAbs, Float, Compiled, "T = T", SIGN("abs"))
-OPCODE(FNeg, Float, Compiled, "T = T", SIGN("neg"))
-OPCODE(FMin, Float, Compiled, "T = T T", EXTREME("min"))
-OPCODE(FMax, Float, Compiled, "T = T T", EXTREME("max"))
-OPCODE(Copysign, Float, Compiled, "T = T T", "copysign f32|f64")
-OPCODE(FDiv, Special, Compiled, "T = T T", "div f32 approx|full|" ROUND " ftz?; div f64 " ROUND)
-OPCODE(Rcp, Special, Compiled, "T = T", "rcp f32 approx|" ROUND " ftz?; rcp f64 " ROUND "; rcp f64 approx ftz")
-OPCODE(Sqrt, Special, Compiled, "T = T", "sqrt f32 approx|" ROUND " ftz?; sqrt f64 " ROUND)
-OPCODE(Rsqrt, Special, Compiled, "T = T", "rsqrt f32|f64 approx ftz?")
-OPCODE(Sin, Special, Plain, "T = T", "sin f32 approx ftz?")
-OPCODE(Cos, Special, Plain, "T = T", "cos f32 approx ftz?")
-OPCODE(Lg2, Special, Plain, "T = T", "lg2 f32 approx ftz?")
-OPCODE(Ex2, Special, Plain, "T = T",
+OPCODE(FAbs, Float, Defined, "T = T", SIGN("abs"))
+OPCODE(FNeg, Float, Defined, "T = T", SIGN("neg"))
+OPCODE(FMin, Float, Defined, "T = T T", EXTREME("min"))
+OPCODE(FMax, Float, Defined, "T = T T", EXTREME("max"))
+OPCODE(Copysign, Float, Defined, "T = T T", "copysign f32|f64")
+OPCODE(FDiv, Special, Defined, "T = T T", "div f32 approx|full|" ROUND " ftz?; div f64 " ROUND)
+OPCODE(Rcp, Special, Defined, "T = T", "rcp f32 approx|" ROUND " ftz?; rcp f64 " ROUND "; rcp f64 approx ftz")
+OPCODE(Sqrt, Special, Defined, "T = T", "sqrt f32 approx|" ROUND " ftz?; sqrt f64 " ROUND)
+OPCODE(Rsqrt, Special, Defined, "T = T", "rsqrt f32|f64 approx ftz?")
+OPCODE(Sin, Special, Defined, "T = T", "sin f32 approx ftz?")
+OPCODE(Cos, Special, Defined, "T = T", "cos f32 approx ftz?")
+OPCODE(Lg2, Special, Defined, "T = T", "lg2 f32 approx ftz?")
+OPCODE(Ex2, Special, Defined, "T = T",
        "ex2 f32 approx ftz?; ex2 f16|f16x2 approx; ex2 bf16@Bfloat16Math|bf16x2@Bfloat16Math approx ftz")
-OPCODE(Tanh, Special, Plain, "T = T", "tanh f32|" HALVES " approx")
+OPCODE(Tanh, Special, Defined, "T = T", "tanh f32|" HALVES " approx")
 
 // Comparison and selection. The legalize pass leaves only Setp with one result, Testp and Selp.
-OPCODE(Setp, Integer, Compiled, "P P? = T T P?",
+OPCODE(Setp, Integer, Defined, "P P? = T T P?",
        "setp eq|ne " BITS BOOL "; setp " ORDERED " " INT BOOL "; setp lo|ls|hi|hs u16|u32|u64" BOOL
        "; setp " COMPARE " f32|f16|f16x2 ftz?" BOOL "; setp " COMPARE " f64|bf16@Bfloat16Math|bf16x2@Bfloat16Math" BOOL)
 OPCODE(Set, Integer, Rewritten, "T = S S P?",
@@ -148,30 +148,30 @@ OPCODE(Set, Integer, Rewritten, "T = S S P?",
        "; set lo|ls|hi|hs u32|s32|f32 u16|u32|u64" BOOL "; set " COMPARE " u32|s32|f32|f16|bf16 f32|f64 ftz?" BOOL
        "; set " COMPARE " u16|s16|u32|s32|f16|bf16 f16|bf16 ftz?" BOOL
        "; set " COMPARE " u32|s32|f16x2|bf16x2 f16x2|bf16x2 ftz?" BOOL)
-OPCODE(Testp, Float, Plain, "P = T", "testp finite|infinite|number|notanumber|normal|subnormal f32|f64")
-OPCODE(Selp, Integer, Compiled, "T = T T P", "selp " VALUE)
+OPCODE(Testp, Float, Defined, "P = T", "testp finite|infinite|number|notanumber|normal|subnormal f32|f64")
+OPCODE(Selp, Integer, Defined, "T = T T P", "selp " VALUE)
 OPCODE(Slct, Integer, Rewritten, "T = T T S", "slct " VALUE " s32; slct " VALUE " f32 ftz?")
 
 // Moves and conversions
-OPCODE(Mov, Integer, Move | Compiled, "T* = T*", "mov pred|b128|" VALUE " v2|v4?")
-OPCODE(Pack, Integer, Move | Compiled, "...", "")
-OPCODE(Unpack, Integer, Move | Compiled, "...", "")
+OPCODE(Mov, Integer, Move | Defined, "T* = T*", "mov pred|b128|" VALUE " v2|v4?")
+OPCODE(Pack, Integer, Move | Defined, "...", "")
+OPCODE(Unpack, Integer, Move | Defined, "...", "")
 OPCODE(ReadSpecial, Integer, Move, "...", "")
-OPCODE(Cvt, Convert, Compiled, "T = S",
+OPCODE(Cvt, Convert, Defined, "T = S",
        "cvt " INT_ALL " " INT_ALL " sat?"
        "; cvt " INT_ALL " f16|bf16|f32|f64 " ROUND_INT " ftz? sat?"
        "; cvt f16|bf16|f32|f64 " INT_ALL " " ROUND " ftz? sat?"
        "; cvt f16|bf16|f32|f64 f16|bf16|f32|f64 " ROUND "|" ROUND_INT "? ftz? sat?"
        "; cvt f16|bf16@Bfloat16|tf32@Bfloat16Math f32 rn|rz relu@Bfloat16? satfinite?; cvt tf32@Bfloat16 f32 rna satfinite?")
-OPCODE(CvtPair, Convert, Plain, "T = S S",
+OPCODE(CvtPair, Convert, Defined, "T = S S",
        "cvt@Bfloat16 f16x2|bf16x2 f32 rn|rz relu? satfinite?; cvt@Fp8 e4m3x2|e5m2x2 f32 rn satfinite relu?"
        "; cvt@NarrowFloat e2m1x2|e2m3x2|e3m2x2 f32 rn satfinite relu?; cvt@NarrowFloat ue8m0x2 f32 rz|rp satfinite?")
-OPCODE(CvtPacked, Convert, Plain, "T = S",
+OPCODE(CvtPacked, Convert, Defined, "T = S",
        "cvt@Fp8 e4m3x2|e5m2x2 f16x2 rn satfinite relu?; cvt@Fp8 f16x2 e4m3x2|e5m2x2 rn relu?"
        "; cvt@NarrowFloat f16x2 e2m1x2|e2m3x2|e3m2x2 rn relu?"
        "; cvt@NarrowFloat ue8m0x2 bf16x2 rz|rp satfinite?; cvt@NarrowFloat bf16x2 ue8m0x2 rn")
-OPCODE(CvtPack, Convert, Plain, "U = U U", "cvt pack sat u16|s16 s32")
-OPCODE(CvtPackInto, Convert, Plain, "U = U U U", "cvt pack sat u8|s8 s32 b32; cvt pack sat u2|s2|u4|s4 s32 b32")
+OPCODE(CvtPack, Convert, Defined, "U = U U", "cvt pack sat u16|s16 s32")
+OPCODE(CvtPackInto, Convert, Defined, "U = U U U", "cvt pack sat u8|s8 s32 b32; cvt pack sat u2|s2|u4|s4 s32 b32")
 OPCODE(Cvta, Integer, Rewritten, "T = T", "cvta to? " SPACE " u32|u64")
 OPCODE(Isspacep, Integer, Plain, "P = Q", "isspacep global|const|local|param|param::entry|" SHARED)
 

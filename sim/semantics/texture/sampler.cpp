@@ -91,7 +91,7 @@ class Blend {
 // IEC 61966-2-1.
 [[gnu::noinline]] float from_srgb(float value) {
   if (value <= 0.04045F) return value / 12.92F;
-  return static_cast<float>(approximate::exp2(2.4 * approximate::log2((value + 0.055) / 1.055)));
+  return static_cast<float>(approximate::precise_exp2(2.4 * approximate::log2((value + 0.055) / 1.055)));
 }
 
 }  // namespace

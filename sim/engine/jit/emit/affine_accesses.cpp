@@ -1,6 +1,5 @@
 // A load reads for all the lanes of a group, active or not, so it needs no mask. The site's check makes sure
 // that the host can do that.
-#include "sim/engine/jit/emit/arithmetic.h"
 #include "sim/engine/jit/emit/context.h"
 #include "support/bits.h"
 #include "support/text.h"

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "support/bits.h"
+#include "support/enums.h"
 #include "support/text.h"
 
 namespace softwarp::jit {
@@ -12,12 +13,60 @@ std::string in_every_element(ValueType type, const std::string& scalar) {
   return type.count == 0 ? scalar : text("splat ({} {})", type.with_count(0).name(), scalar);
 }
 
+std::optional<uint64_t> folded(std::string_view operation, uint64_t a, uint64_t b, unsigned bits) {
+  if (operation == "add") return a + b;
+  if (operation == "sub") return a - b;
+  if (operation == "mul") return a * b;
+  if (operation == "and") return a & b;
+  if (operation == "or") return a | b;
+  if (operation == "xor") return a ^ b;
+  if (operation == "shl" && b < bits) return a << b;
+  if (operation == "lshr" && b < bits) return a >> b;
+  return std::nullopt;
+}
+
+std::optional<Value> simplified(std::string_view operation, const Value& a, const Value& b) {
+  if (a.known && b.known) {
+    const std::optional<uint64_t> result = folded(operation, *a.known, *b.known, a.type.bits);
+    return result ? std::optional(a.like(*result)) : std::nullopt;
+  }
+  const bool is_logic = operation == "and" || operation == "or";
+  if (a.known && (is_logic || operation == "add" || operation == "xor")) return simplified(operation, b, a);
+  if (is_logic && b.known == low_bits(a.type.bits)) return operation == "and" ? a : b;
+  if (b.known == 0) return operation == "and" || operation == "mul" ? b : a;
+  return std::nullopt;
+}
+
+// `operation` as LLVM's own instructions and intrinsics spell it. Nothing for one that does not round.
+std::optional<Value> with_directed_rounding(std::string_view operation, const Values& operands) {
+  Builder& builder = *operands[0].builder;
+  const bool rounds = is_one_of<std::string_view>(operation, {"fadd", "fsub", "fmul", "fdiv", "fma", "sqrt"});
+  if (builder.rounding == Builder::Rounding::Nearest || !rounds) return std::nullopt;
+  const ValueType type = operands[0].type;
+  const unsigned count = 512 / type.bits;
+  const std::string_view name = operation == "fma" ? "vfmadd" : operation.substr(operation[0] == 'f' ? 1 : 0);
+  Values parts;
+  for (unsigned first = 0; first < std::max(type.count, 1U); first += count) {
+    std::string arguments;
+    for (const Value& operand : operands)
+      arguments += (type.count == 0 ? operand.splat(count)
+                                    : operand.shuffle(count, [&](unsigned i) { return first + i; }))
+                       .typed() +
+                   ", ";
+    parts.push_back(builder.emit(
+        type.with_count(count),
+        text("call {} @llvm.x86.avx512.{}.p{}.512({}i32 {})", type.with_count(count).name(), name,
+             type.bits == 32 ? 's' : 'd', arguments, 8 + static_cast<int>(builder.rounding))));
+  }
+  return type.count == 0 ? parts[0].element(builder.constant(kWord, 0)) : concatenate(parts);
+}
+
 }  // namespace
 
 std::string ValueType::name() const {
   if (count != 0) return text("<{} x {}>", count, with_count(0).name());
   if (kind == Kind::Pointer) return "ptr";
-  if (kind == Kind::Real) return bits == 32 ? "float" : "double";
+  if (kind == Kind::Real) return std::array{"half", "float", "double"}[bits / 32];
   return 'i' + std::to_string(bits);
 }
 
@@ -29,22 +78,36 @@ Value Value::like_real(double number) const {
 }
 
 Value Value::apply(std::string_view operation, const Value& other) const {
+  if (auto result = type.kind == ValueType::Kind::Real ? with_directed_rounding(operation, {*this, other})
+                                                       : simplified(operation, *this, other))
+    return *std::move(result);
   return builder->emit(type, text("{} {}, {}", operation, typed(), other.name));
 }
 
 Value Value::compare(std::string_view relation, const Value& other) const {
+  if (known && other.known) {
+    const uint64_t bias = relation[0] == 's' ? uint64_t{1} << (type.bits - 1) : 0;
+    const auto order = (*known ^ bias) <=> (*other.known ^ bias);
+    const bool holds = order == 0 ? relation != "ne" && relation.back() != 't'
+                                  : relation == "ne" || relation[1] == (order < 0 ? 'l' : 'g');
+    return builder->constant({1, type.count}, holds);
+  }
   return builder->emit({1, type.count},
                        text("{} {} {}, {}", type.kind == ValueType::Kind::Real ? "fcmp" : "icmp", relation,
                             typed(), other.name));
 }
 
 Value Value::intrinsic(std::string_view function, std::initializer_list<Value> more) const {
+  Values operands = {*this};
+  operands.insert(operands.end(), more);
+  if (auto result = with_directed_rounding(function, operands)) return *std::move(result);
   std::string arguments = typed();
   for (const Value& argument : more) arguments += ", " + argument.typed();
   return builder->emit(type, text("call {} @llvm.{}({})", type.name(), function, arguments));
 }
 
 Value Value::choose(const Value& if_true, const Value& if_false) const {
+  if (known) return *known != 0 ? if_true : if_false;
   return builder->emit(if_true.type, text("select {}, {}, {}", typed(), if_true.typed(), if_false.typed()));
 }
 
@@ -53,11 +116,16 @@ Value Value::convert(std::string_view operation, ValueType to) const {
 }
 
 Value Value::resized(unsigned bits, bool is_signed) const {
+  if (known) {
+    const uint64_t sign = is_signed ? uint64_t{1} << (type.bits - 1) : 0;
+    return builder->constant(type.with_bits(bits), (*known ^ sign) - sign);
+  }
   if (bits < type.bits) return convert("trunc", type.with_bits(bits));
   return convert(is_signed ? "sext" : "zext", type.with_bits(bits));
 }
 
 Value Value::splat(unsigned count) const {
+  if (known) return builder->constant(type.with_count(count), *known);
   return concatenate({this, 1}).shuffle(count, [](unsigned) { return 0; });
 }
 
@@ -106,7 +174,8 @@ Value concatenate(std::span<const Value> parts) {
 }
 
 Value Builder::constant(ValueType type, uint64_t bits) {
-  return named(type, in_every_element(type, std::to_string(bits & low_bits(type.bits))));
+  bits &= low_bits(type.bits);
+  return {this, type, in_every_element(type, std::to_string(bits)), bits};
 }
 
 Value Builder::constants(ValueType type, const std::function<uint64_t(unsigned)>& element) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,11 +29,13 @@ constexpr ValueType kWord{32}, kLong{64}, kPointer{64, 0, ValueType::Kind::Point
 
 class Builder;
 
-// Each operation appends an instruction, and works on scalars and vectors alike.
+// Each operation appends an instruction, unless constants make that needless. It works on scalars and vectors
+// alike.
 struct Value {
   Builder* builder = nullptr;
   ValueType type;
   std::string name;
+  std::optional<uint64_t> known = {};  // an integer constant that is the same in every element
 
   std::string typed() const { return type.name() + ' ' + name; }
   // Constants of the same type.
@@ -107,6 +110,10 @@ class Builder {
                 const std::function<Values()>& otherwise);
   // The body gets the position of each set bit, lowest first, in 64 bits.
   void for_each_bit(const Value& mask, const std::function<void(const Value&)>& body);
+
+  // How floating-point arithmetic rounds. Only AVX-512 has the others.
+  enum class Rounding : uint8_t { Nearest, Down, Up, TowardZero };
+  Rounding rounding = Rounding::Nearest;
 
   const std::string& code() const { return code_; }
 

@@ -58,6 +58,11 @@ class AffineAccesses {
   std::map<uint32_t, Values> hosts_;  // by site: the host's address for each group's first lane
 };
 
+// The value that a type's low bits stand for, in `bits` bits.
+inline Value extend(const Value& value, ir::Type type, unsigned bits) {
+  return value.resized(8 * ir::size_of(type)).resized(bits, ir::is_signed(type));
+}
+
 // A field of a site's SiteRange.
 Value range_field(Context& context, uint32_t site, size_t field);
 inline Value read_range(Context& context, uint32_t site, size_t field) {

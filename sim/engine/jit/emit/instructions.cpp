@@ -1,5 +1,4 @@
 // Chooses the code for each instruction, and has that for the simple ones.
-#include "sim/engine/jit/emit/arithmetic.h"
 #include "sim/engine/jit/emit/context.h"
 #include "support/bits.h"
 #include "support/text.h"
@@ -13,15 +12,10 @@ using ir::Special;
 using ir::Type;
 using Kind = ir::Operand::Kind;
 
-constexpr std::array kEmitters = {
-#define OPCODE(name, unit, traits, operands, forms) \
-  has(Opcode::name, ir::Trait::Compiled) ? emit_##name : nullptr,
-#include "sim/ir/table/opcodes.inc"
-#undef OPCODE
-};
-
-Value emit_value(const Computation& computation) {
-  return kEmitters[static_cast<size_t>(computation.instruction.opcode)](computation);
+Builder::Rounding rounding_of(const Instruction& instruction) {
+  if (instruction.has(ir::Modifier::Rz)) return Builder::Rounding::TowardZero;
+  if (instruction.has(ir::Modifier::Rm)) return Builder::Rounding::Down;
+  return instruction.has(ir::Modifier::Rp) ? Builder::Rounding::Up : Builder::Rounding::Nearest;
 }
 
 void assume_no_wrap(Context& context, const Instruction& instruction, const ir::Operand& source) {
@@ -36,7 +30,7 @@ void assume_no_wrap(Context& context, const Instruction& instruction, const ir::
   }
 }
 
-void emit_computation(Context& context, const Instruction& instruction) {
+void emit_computation(Context& context, const Instruction& instruction, const Formula& formula) {
   const Plan& plan = context.plan;
   for (unsigned source = 0; source < 2; ++source) {
     if (plan.checks_wrap(instruction, source))
@@ -45,19 +39,26 @@ void emit_computation(Context& context, const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   const bool moves = opcode == Opcode::Mov || opcode == Opcode::Selp;
 
-  const Uniformity last = plan.uniformity_of(instruction.sources.back());
-  for (size_t dest = 0; dest < instruction.dests.size(); ++dest) {
-    if (!instruction.dests[dest].is(Kind::Register)) continue;
-    const Type tolerated =
-        moves ? plan.registers[instruction.dests[dest].index].loose_nan : float_input_of(instruction);
-    const auto result = [&](unsigned lane) {
+  // A result may overwrite a source, so all are computed first.
+  std::map<unsigned, Values> results;
+  context.builder.rounding = rounding_of(instruction);
+  for (const ir::Operand& dest : instruction.dests) {
+    if (!dest.is(Kind::Register)) continue;
+    for (const unsigned lane : context.registers.lanes_held(dest.index)) {
+      if (results.contains(lane)) continue;
       Values sources;
-      for (const ir::Operand& source : instruction.sources)
-        sources.push_back(context.registers.read(source, lane, tolerated));
-      return emit_value({instruction, sources, dest, last.is_constant() && last.is_uniform()});
-    };
-    context.registers.write(instruction, dest, result, float_result_of(instruction));
+      for (const ir::Operand& source : instruction.sources) {
+        const bool takes_any_nan = moves ? plan.registers[dest.index].has_loose_nan
+                                         : (formula.float_sources >> sources.size() & 1) != 0;
+        sources.push_back(context.registers.read(source, lane, takes_any_nan));
+      }
+      results[lane] = formula.emit(sources);
+    }
   }
+  context.builder.rounding = Builder::Rounding::Nearest;
+  for (size_t dest = 0; dest < instruction.dests.size(); ++dest)
+    context.registers.write(
+        instruction, dest, [&](unsigned lane) { return results[lane][dest]; }, formula.gives_any_nan);
 }
 
 void emit_special(Context& context, const Instruction& instruction) {
@@ -124,7 +125,7 @@ void write_results(Context& context, uint32_t index, const Values& results) {
 void emit_instruction(Context& context, uint32_t index) {
   const Instruction& instruction = context.instruction(index);
   const InstructionPlan& step = context.plan.steps[index];
-  if (step.lowering == Lowering::Compute) return emit_computation(context, instruction);
+  if (step.lowering == Lowering::Compute) return emit_computation(context, instruction, *step.formula);
   if (step.lowering == Lowering::Special) return emit_special(context, instruction);
   if (step.lowering == Lowering::Collective) return emit_collective(context, index);
   if (step.site != kNowhere) return emit_scattered_access(context, index);

@@ -57,12 +57,11 @@ Value Registers::spread(const Uniformity& uniformity, const Values& parts, unsig
          state_.builder->constants(firsts.type, [&](unsigned each) { return uniformity.step(each); });
 }
 
-Value Registers::read(const ir::Operand& operand, unsigned lane, ir::Type tolerated) {
+Value Registers::read(const ir::Operand& operand, unsigned lane, bool takes_any_nan) {
   const Uniformity uniformity = plan_.uniformity_of(operand);
   if (!uniformity.is_affine()) {
-    const ir::Type loose = plan_.registers[operand.index].loose_nan;
     const Value& value = parts_of(operand.index)[0];
-    return loose == ir::Type::None || loose == tolerated ? value : canonical(value);
+    return plan_.registers[operand.index].has_loose_nan && !takes_any_nan ? canonical(value) : value;
   }
   Value value;
   if (!uniformity.is_constant()) {
@@ -77,15 +76,24 @@ Value Registers::read(const ir::Operand& operand, unsigned lane, ir::Type tolera
   return operand.type == ir::Type::Pred ? value.compare("ne", 0) : value;
 }
 
+std::vector<unsigned> Registers::lanes_held(uint32_t reg) const {
+  const RegisterPlan& own = plan_.registers[reg];
+  if (own.uniformity.is_constant() || own.parameter != kNowhere) return {};
+  if (!own.uniformity.is_affine()) return {kWholeWarp};
+  std::vector<unsigned> firsts;
+  for (unsigned lane = 0; lane < kLanes; lane += own.uniformity.width) firsts.push_back(lane);
+  return firsts;
+}
+
 void Registers::write(const ir::Instruction& instruction, size_t dest, const Result& result,
-                      ir::Type loose_nan) {
+                      bool gives_any_nan) {
   const ir::Operand& operand = instruction.dests[dest];
   if (!operand.is(Kind::Register)) return;
   const RegisterPlan& own = plan_.registers[operand.index];
   if (own.uniformity.is_constant() || own.parameter != kNowhere) return;
   const auto finished = [&](unsigned lane) {
     const Value value = result(lane);
-    return loose_nan == ir::Type::None || loose_nan == own.loose_nan ? value : canonical(value);
+    return gives_any_nan && !own.has_loose_nan ? canonical(value) : value;
   };
 
   Values parts;

@@ -21,12 +21,14 @@ class Registers {
       : plan_(plan), block_(std::move(block_state)), state_(std::move(warp_state)) {}
 
   void begin_segment(Value mask, bool has_waiting_lanes);
-  // Only an affine operand can be read in a single lane. A NaN of type `tolerated` may have any bits.
-  Value read(const ir::Operand& operand, unsigned lane, ir::Type tolerated = ir::Type::None);
-  // Asks `result` for one lane of each group, or for all if the register is varying. If it has `loose_nan`,
-  // its NaNs are not yet canonical.
+  // Only an affine operand can be read in a single lane. With `takes_any_nan`, a float's NaN may have any
+  // bits.
+  Value read(const ir::Operand& operand, unsigned lane, bool takes_any_nan = false);
+  // One lane of each group, or kWholeWarp if the register is varying, or none if its value is known.
+  std::vector<unsigned> lanes_held(uint32_t reg) const;
+  // Asks `result` for those lanes. With `gives_any_nan`, its NaNs are not yet canonical.
   void write(const ir::Instruction& instruction, size_t dest, const Result& result,
-             ir::Type loose_nan = ir::Type::None);
+             bool gives_any_nan = false);
   // The segment's lanes that pass the instruction's guard, as a mask.
   Value lanes_of(const ir::Instruction& instruction);
   void spill(const std::vector<uint32_t>& live);

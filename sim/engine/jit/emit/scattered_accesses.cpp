@@ -1,5 +1,4 @@
 // Accesses whose lanes each have their own address. If one is outside the site's range, the handler does it.
-#include "sim/engine/jit/emit/arithmetic.h"
 #include "sim/engine/jit/emit/context.h"
 #include "support/text.h"
 

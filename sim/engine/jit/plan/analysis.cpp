@@ -13,7 +13,6 @@ namespace {
 
 using ir::Instruction;
 using ir::Opcode;
-using ir::Type;
 using Kind = ir::Operand::Kind;
 
 // After so many, every branch counts as divergent, which ends it in one more.
@@ -157,11 +156,11 @@ class UniformityAnalysis {
   std::vector<Uniformity> sources_;
 };
 
-// Whether a register of this type could take the value without making its NaN canonical by mistake.
-bool may_be_loose(const Plan& plan, const ir::Operand& source, Type type) {
+// Whether a register with loose NaNs could take the value without making its NaN canonical by mistake.
+bool may_be_loose(const Plan& plan, const ir::Operand& source) {
   const Uniformity uniformity = plan.uniformity_of(source);
   if (!uniformity.is_constant())
-    return source.is(Kind::Register) && plan.registers[source.index].loose_nan == type;
+    return source.is(Kind::Register) && plan.registers[source.index].has_loose_nan;
   return std::ranges::none_of(uniformity.pattern, [](uint64_t bits) {
     return std::isnan(std::bit_cast<float>(static_cast<uint32_t>(bits)));
   });
@@ -176,21 +175,19 @@ void find_loose_nans(Plan& plan) {
   for (uint32_t reg = 0; reg < plan.registers.size(); ++reg) {
     const ir::RegisterClass kind = plan.function().registers[reg];
     if (plan.registers[reg].uniformity.is_affine() || kind == ir::RegisterClass::Predicate) continue;
-    if (kind != ir::RegisterClass::Wide) plan.registers[reg].loose_nan = Type::F32;
+    plan.registers[reg].has_loose_nan = kind != ir::RegisterClass::Wide;
   }
   Worklist work(plan);
   work.drain([&](uint32_t index) {
     const Instruction& instruction = plan.function().code[index];
     ir::for_each_register_written(instruction, [&](uint32_t reg) {
-      Type& type = plan.registers[reg].loose_nan;
-      if (type == Type::None || float_result_of(instruction) == type) return;
-      const auto passes_on = [&](size_t source) {
-        return may_be_loose(plan, instruction.sources[source], type);
-      };
-      if (instruction.type == type && instruction.opcode == Opcode::Mov && passes_on(0)) return;
-      if (instruction.type == type && instruction.opcode == Opcode::Selp && passes_on(0) && passes_on(1))
-        return;
-      type = Type::None;
+      bool& is_loose = plan.registers[reg].has_loose_nan;
+      const InstructionPlan& step = plan.steps[index];
+      if (!is_loose || (step.formula && step.formula->gives_any_nan)) return;
+      const auto passes_on = [&](size_t source) { return may_be_loose(plan, instruction.sources[source]); };
+      if (instruction.opcode == Opcode::Mov && passes_on(0)) return;
+      if (instruction.opcode == Opcode::Selp && passes_on(0) && passes_on(1)) return;
+      is_loose = false;
       work.note_change(reg);
     });
   });

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "sim/ir/instruction.h"
+#include "support/host/simd.h"
 
 namespace softwarp::jit {
 
@@ -23,15 +24,11 @@ inline bool ends_segment(Lowering lowering) {
   return is_one_of(lowering, {Lowering::Jump, Lowering::Barrier, Lowering::Deoptimize});
 }
 
-Lowering lowering_of(const ir::Instruction& instruction);
+Lowering lowering_of(const ir::Instruction& instruction, SimdLevel simd);
 inline bool always_exits(const ir::Instruction& instruction) {
   return instruction.opcode == ir::Opcode::Exit && !instruction.is_guarded();
 }
 // False if executing it twice is as good as once.
 bool has_side_effect(const ir::Instruction& instruction);
-// The float type in which it reads its sources without regard to a NaN's bits, and that of a result whose
-// NaN is always the canonical one. None if it is not such an instruction.
-ir::Type float_input_of(const ir::Instruction& instruction);
-ir::Type float_result_of(const ir::Instruction& instruction);
 
 }  // namespace softwarp::jit

@@ -73,7 +73,7 @@ Plan::Plan(const ir::Kernel& whole, const engine::Routine& own, const Geometry& 
       registers(function().registers.size()) {
   for (uint32_t position = 0; position < segments.size(); ++position) {
     for (uint32_t i = segments[position].begin; i < segments[position].end; ++i)
-      steps[i] = {lowering_of(function().code[i]), position};
+      steps[i] = {lowering_of(function().code[i], geometry.simd), position, formula_of(function().code[i])};
   }
   find_live_registers(*this);
   find_uniformity(*this);

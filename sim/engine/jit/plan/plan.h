@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "sim/engine/jit/emit/formula.h"
 #include "sim/engine/jit/plan/lowering.h"
 #include "sim/engine/jit/plan/schedule.h"
 #include "sim/engine/jit/plan/uniformity.h"
@@ -15,6 +16,7 @@ namespace softwarp::jit {
 struct Geometry {
   ir::Dim3 block;
   uint32_t warp_size = kLanes;
+  SimdLevel simd = SimdLevel::Avx2;
 
   bool operator==(const Geometry&) const = default;
 };
@@ -24,8 +26,8 @@ struct RegisterPlan {
   bool is_read = false;
   // Lanes that wait elsewhere may still need their value, so writes go under the mask.
   bool is_blended = false;
-  // If this is a float type, any NaN in it stands for the canonical one.
-  ir::Type loose_nan = ir::Type::None;
+  // It holds floats, and any NaN in it stands for the canonical one.
+  bool has_loose_nan = false;
   // Its spill slot in the warp's state: a row, a mask, or 8 bytes for each group. Constants, and values that
   // are needed for a moment only, have none.
   uint32_t spill_slot = kNowhere;
@@ -45,6 +47,7 @@ struct AccessSite {
 struct InstructionPlan {
   Lowering lowering = Lowering::Skip;
   uint32_t segment = kNowhere;  // none for an exit that lanes take as soon as they are bound for it
+  const Formula* formula = nullptr;
   uint32_t site = kNowhere;
   // Compiled code tests some assumptions as it runs. If one fails, the interpreter goes on from the last
   // checkpoint, where all registers were in their spill slots. Nothing since then has had a side effect.

@@ -15,7 +15,9 @@ using ir::Opcode;
 // LLVM's time grows faster than the length of a basic block.
 constexpr uint32_t kLongestSegment = 96;
 
-bool ends_segment(const ir::Instruction& instruction) { return jit::ends_segment(lowering_of(instruction)); }
+bool ends_segment(const ir::Instruction& instruction) {
+  return jit::ends_segment(lowering_of(instruction, SimdLevel::Avx2));
+}
 
 bool falls_through(const ir::Instruction& instruction) {
   switch (instruction.opcode) {
@@ -48,7 +50,7 @@ std::vector<Segment> split(const ir::Function& function) {
 
   for (Segment& segment : segments) {
     const ir::Instruction& last = code[segment.end - 1];
-    const Lowering lowering = lowering_of(last);
+    const Lowering lowering = lowering_of(last, SimdLevel::Avx2);
     segment.deoptimizes = lowering == Lowering::Deoptimize;
     // Lanes bound for an exit take it at once, so that no barrier or collective has to wait for them.
     const auto link = [&](uint32_t instruction) {

@@ -82,7 +82,7 @@ class Register {
     } else {
       std::memcpy(values.data(), spill_slot_, sizeof values);
     }
-    if (own_.loose_nan != ir::Type::None) {
+    if (own_.has_loose_nan) {
       for (Bits& bits : values) bits = std::bit_cast<Bits>(engine::canonical(std::bit_cast<Real>(bits)));
     }
     engine::blend(reinterpret_cast<Bits*>(row_), values.data(), lanes);

@@ -1,4 +1,4 @@
-// Moves, special registers and address spaces: PTX ISA 9.7.9 and chapter 10.
+// Special registers and address spaces: PTX ISA chapter 10, and isspacep.
 #include "sim/engine/grid/cluster.h"
 #include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/lanes.h"
@@ -7,47 +7,6 @@ namespace softwarp::engine {
 namespace {
 
 using ir::Special;
-
-const Op* move_predicate(const Op* op, Warp& warp, LaneMask lanes) {
-  write_predicate(warp, op->slots[0], lanes, *warp.source<LaneMask>(op->slots[1]));
-  return op + 1;
-}
-
-template <class Whole, class Part>
-Handler select_pack(SimdLevel simd) {
-  constexpr unsigned kShift = kBitsOf<Part>;
-  if constexpr (sizeof(Whole) == 2 * sizeof(Part)) {
-    return vectorized(simd, [](Part x, Part y) -> Whole { return Whole{x} | Whole{y} << kShift; });
-  } else {
-    return vectorized(simd, [](Part x, Part y, Part z, Part w) -> Whole {
-      return Whole{x} | Whole{y} << kShift | Whole{z} << (2 * kShift) | Whole{w} << (3 * kShift);
-    });
-  }
-}
-
-Handler select_pack(const Instruction& pack, SimdLevel simd) {
-  const bool pair = pack.sources.size() == 2;
-  if (pack.type == Type::B64)
-    return pair ? select_pack<uint64_t, uint32_t>(simd) : select_pack<uint64_t, uint16_t>(simd);
-  if (pack.type == Type::B32)
-    return pair ? select_pack<uint32_t, uint16_t>(simd) : select_pack<uint32_t, uint8_t>(simd);
-  return select_pack<uint16_t, uint8_t>(simd);
-}
-
-// The parts are narrower than the whole, so none of them is the source's register.
-template <class Whole>
-struct Unpack {
-  static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
-    const unsigned parts = op->instruction->dests.size();
-    const unsigned width = 8 * ir::size_of(op->instruction->type) / parts;
-    const Source<Whole> whole(warp, op->slots[parts]);
-    for (unsigned part = 0; part < parts; ++part) {
-      write_row(warp, op->slots[part], lanes,
-                [=](unsigned lane) { return static_cast<uint32_t>(whole[lane] >> (part * width)); });
-    }
-    return op + 1;
-  }
-};
 
 const Op* read_whether_cluster_is_explicit(const Op* op, Warp& warp, LaneMask lanes) {
   write_predicate(warp, op->slots[0], lanes, warp.block().launch().has_explicit_cluster ? kAllLanes : 0);
@@ -152,17 +111,6 @@ const Op* test_space(const Op* op, Warp& warp, LaneMask lanes) {
 }
 
 }  // namespace
-
-HANDLER(Mov) {
-  if (instruction.type == Type::Pred) return move_predicate;
-  return with_raw_bits(instruction.type, [&]<class T>() { return vectorized(simd, [](T a) { return a; }); });
-}
-
-HANDLER(Pack) { return select_pack(instruction, simd); }
-
-HANDLER(Unpack) {
-  return with_raw_bits(instruction.type, [&]<class T>() { return compiled_for<Unpack<T>>(simd); });
-}
 
 HANDLER(ReadSpecial) {
   if (instruction.type == Type::Pred) return read_whether_cluster_is_explicit;
