@@ -99,8 +99,8 @@ const void* refusal_of(std::string_view name, const void* refuser) {
   static size_t used = 0;
   const size_t index = std::min(used++, kMostRefusals - 1);
   refusals()[index] = {index + 1 < kMostRefusals ? std::string(name) : "a function of a library",
-                       std::bit_cast<int (*)(const char*)>(refuser)};
-  return std::bit_cast<const void*>(kFunctions[index]);
+                       reinterpret_cast<int (*)(const char*)>(const_cast<void*>(refuser))};
+  return reinterpret_cast<const void*>(kFunctions[index]);
 }
 
 Replacement from_table(const CudaLibrary& library) {

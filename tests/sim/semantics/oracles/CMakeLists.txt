@@ -2,6 +2,7 @@ add_executable(folding folding.cpp folding_differences.cpp form_kernels.cpp ptx_
 add_executable(expansions expansions.cpp host_answers.cpp)
 foreach(oracle folding expansions)
   target_link_libraries(${oracle} PRIVATE softwarp_support external::cuda_headers cuda)
+  target_compile_definitions(${oracle} PRIVATE _GLIBCXX_ASSERTIONS)
 endforeach()
 target_include_directories(expansions SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 set_source_files_properties(expansions.cpp PROPERTIES COMPILE_OPTIONS "-O0;-frounding-math")

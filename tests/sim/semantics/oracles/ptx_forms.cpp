@@ -50,7 +50,7 @@ std::vector<Words> spellings_of(std::string_view form) {
 }
 
 bool is_type(const std::string& word) {
-  static const std::regex kType(R"(pred|([usbf]|bf|tf)\d+(x2)?|e\dm\dx2)");
+  static const std::regex kType(R"(pred|([usbf]|bf|tf)\d+(x2)?|u?e\dm\dx2)");
   return std::regex_match(word, kType);
 }
 
