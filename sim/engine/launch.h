@@ -41,6 +41,7 @@ struct Launch {
   int preferred_carveout = -1, barriers = 0;
   std::vector<std::byte> parameters;
 
+  bool has_one_worker = false;  // so no other launch or library call runs at the same moment
   bool is_cooperative = false;
   uint64_t id = 0;
   uint64_t flat_memory = 0;      // the address of the teaching ISA's word 0

@@ -72,6 +72,7 @@ Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
   launch.block = block;
   launch.cluster = cluster;
   launch.has_explicit_cluster = cluster != ir::Dim3{};
+  launch.has_one_worker = threads == 1;
   launch.flat_memory = base_;
   launch.timeout_seconds = timeout_seconds;
   launch.parameters.resize(launch.kernel().parameter_size);
@@ -83,7 +84,7 @@ Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
     jit::Jit jit(
         {.is_eager = true, .simd = simd, .backend_path = BUILD_DIR "/lib/softwarp/libsoftwarp-jit.so"});
     const std::shared_ptr<jit::KernelEngine> engine = jit.engine_for(launch);
-    EXPECT_NE(engine->code_of(0), nullptr);
+    EXPECT_NE(engine->code_of(engine->entry_version()), nullptr);
     launch.engine = engine;
     engine::ParallelGrid plain(launch, threads);
     plain.run_to_end(threads);

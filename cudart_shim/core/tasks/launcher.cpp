@@ -63,6 +63,7 @@ KernelCall configure_launch(Registry& registry, Device& device, const LaunchRequ
   launch.dynamic_shared_size = request.dynamic_shared_size;
   launch.registers_per_thread = kernel.registers;
   launch.timeout_seconds = device.settings().timeout_seconds;
+  launch.has_one_worker = device.settings().threads == 1;
   launch.seed = device.settings().seed;
   launch.exclusive_epoch = [&device] { return device.scheduler().exclusive_epoch(); };
 

@@ -8,14 +8,14 @@ namespace softwarp::jit {
 
 Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.backend_path) {
   if (!is_eager()) return;
-  if (simd() == SimdLevel::Portable)
+  if (options_.simd == SimdLevel::Portable)
     throw InputError("the jit engine needs AVX2, which this processor lacks or SOFTWARP_SIMD rules out");
   backend_.api();
 }
 
 std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
-  if (simd() == SimdLevel::Portable) return nullptr;
-  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size), simd()};
+  if (options_.simd == SimdLevel::Portable) return nullptr;
+  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size), options_.simd};
   std::shared_ptr<KernelEngine> engine;
   {
     const std::scoped_lock lock(mutex_);
@@ -27,13 +27,14 @@ std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
                  ? *found
                  : own.emplace_back(std::make_shared<KernelEngine>(*this, launch.program, geometry));
   }
-  engine->code_of(0);  // so that an eager compilation does not count towards the launch's timeout
+  engine->code_of(
+      engine->entry_version());  // so that an eager compilation does not count towards the launch's timeout
   return engine;
 }
 
 const DiskCache& Jit::cache() {
   const std::scoped_lock lock(mutex_);
-  return cache_ ? *cache_ : cache_.emplace(options_.cache, backend_.identity());
+  return cache_ ? *cache_ : cache_.emplace(options_.cache, options_.build + backend_.identity());
 }
 
 bool Jit::spend_spare_time(double seconds) {
@@ -48,22 +49,29 @@ bool Jit::spend_spare_time(double seconds) {
 void Jit::do_in_background(std::function<void()> job) {
   const std::scoped_lock lock(mutex_);
   jobs_.push_back(std::move(job));
-  if (jobs_.size() > 1) return;
+  if (working_ == options_.threads) return;
+  std::erase_if(workers_, [](const auto& worker) {
+    return worker.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
   try {
-    worker_ = std::jthread([this] { work(); });
+    workers_.push_back(std::async(std::launch::async, [this] { work(); }));
+    ++working_;
   } catch (const std::system_error&) {
-    jobs_.clear();  // the host has no thread to spare, so the function stays with the interpreter
+    if (working_ == 0)
+      jobs_.clear();  // the host has no thread to spare, so the function stays with the interpreter
   }
 }
 
 void Jit::work() {
   std::unique_lock lock(mutex_);
-  for (; !jobs_.empty(); jobs_.pop_front()) {
+  while (!jobs_.empty()) {
     std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();
   }
+  --working_;
 }
 
 }  // namespace softwarp::jit

@@ -3,8 +3,8 @@
 
 #include <deque>
 #include <functional>
+#include <future>
 #include <map>
-#include <thread>
 
 #include "sim/engine/jit/backend_library.h"
 #include "sim/engine/jit/kernel_engine.h"
@@ -20,6 +20,8 @@ class Jit {
     SimdLevel simd = SimdLevel::Avx2;
     std::string backend_path;
     DiskCache::Options cache = {};
+    std::string build = {};  // of the library that holds this code
+    unsigned threads = 1;    // that may compile at once
   };
 
   // An eager one throws InputError if it could not compile anything on this host.
@@ -30,7 +32,6 @@ class Jit {
 
   // The rest is for the engines.
   bool is_eager() const { return options_.is_eager; }
-  SimdLevel simd() const { return options_.simd; }
   BackendLibrary& backend() { return backend_; }
   const DiskCache& cache();
   // A small share of the time that the process has used may go into work that might not pay.
@@ -48,8 +49,9 @@ class Jit {
   double spare_time_spent_ = 0;
   std::optional<DiskCache> cache_;
   std::map<std::weak_ptr<const engine::Program>, Engines, std::owner_less<>> engines_;
-  std::deque<std::function<void()>> jobs_;  // the first is running
-  std::jthread worker_;                     // only while there are jobs
+  std::deque<std::function<void()>> jobs_;
+  unsigned working_ = 0;
+  std::vector<std::future<void>> workers_;  // each ends when it finds no job
 };
 
 }  // namespace softwarp::jit

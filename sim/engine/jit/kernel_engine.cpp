@@ -10,94 +10,98 @@
 namespace softwarp::jit {
 namespace {
 
-// In seconds: once, and for each line.
-struct Cost {
-  double fixed, each;
-};
-constexpr Cost kLookingUp{6e-3, 50e-6};   // of the function
-constexpr Cost kCompiling{15e-3, 50e-6};  // of its module
-// A function is compiled once the time spent in it is this many times the cost of compiling it, so a wrong
-// bet adds little. It is compiled sooner while the Jit has time to spare.
-constexpr double kHeatPerCost = 8;
+// Of compiling a function, in seconds.
+constexpr double kFixedCost = 10e-3, kCostOfInstruction = 300e-6;
+// A function is compiled once it has taken as long as that, so a wrong bet at most doubles its time. It is
+// compiled at this share already while the Jit has time to spare, and from then on its heat is remembered.
+constexpr double kEarlyShare = 1.0 / 8;
 // The rest of a running launch is sure to come, so it counts for more than time that is past.
-constexpr double kWeightOfForeseen = 4;
+constexpr double kWeightOfForeseen = 2;
 
 }  // namespace
 
 KernelEngine::KernelEngine(Jit& jit, const std::shared_ptr<const engine::Program>& program,
                            const Geometry& geometry)
-    : jit_(jit), program_(program), geometry_(geometry), tiers_(program->routines().size()) {}
+    : jit_(jit),
+      program_(program),
+      geometry_(geometry),
+      has_generic_locals_(makes_generic_locals(program->kernel())),
+      tiers_(version_of(program->routines().size(), false)) {}
 
 std::unique_ptr<engine::WarpRunner> KernelEngine::make_runner(engine::Block& block) {
   return std::make_unique<Runner>(*this, block);
 }
 
-const Code* KernelEngine::code_of(size_t routine) {
-  Tier& tier = tiers_[routine];
-  if (jit_.is_eager() && tier.stage != Stage::Ready) {
-    std::call_once(tier.made_eagerly, [&] {
-      advance(routine, Stage::Cold);
-      if (tier.stage == Stage::NotInCache) advance(routine, Stage::NotInCache);
-    });
-  }
+const Code* KernelEngine::code_of(size_t version) {
+  Tier& tier = tiers_[version];
+  if (tier.stage == Stage::Unseen) std::call_once(tier.seen, [&] { look_up(version); });
   return tier.stage == Stage::Ready ? tier.code.get() : nullptr;
 }
 
-void KernelEngine::add_heat(size_t routine, double seconds, double foreseen) {
-  Tier& tier = tiers_[routine];
+void KernelEngine::look_up(size_t version) {
+  Tier& tier = tiers_[version];
+  const std::string key = fingerprint(*program_.lock(), describe(version));
+  if (std::optional<std::string> object = jit_.cache().find(key); object || jit_.is_eager())
+    return make_code(version, std::move(object));
+  tier.heat_key = text("heat {:x}", std::hash<std::string>{}(key));
+  tier.heat = tier.kept_heat = parse_real(jit_.cache().find(tier.heat_key).value_or("")).value_or(0);
+  tier.stage = Stage::Warming;
+  add_heat(version, 0, 0);
+}
+
+// A process may end at any time, so this does not wait for that.
+void KernelEngine::keep_heat(Tier& tier, double heat) {
+  if (double kept = tier.kept_heat; heat >= 1.5 * kept && tier.kept_heat.compare_exchange_strong(kept, heat))
+    jit_.cache().keep(tier.heat_key, text("{}", heat));
+}
+
+void KernelEngine::add_heat(size_t version, double seconds, double foreseen) {
+  Tier& tier = tiers_[version];
   Stage stage = tier.stage;
-  if (stage != Stage::Cold && stage != Stage::NotInCache) return;
+  if (stage != Stage::Warming) return;
   const std::shared_ptr<const engine::Program> program = program_.lock();
-  const Cost cost = stage == Stage::Cold ? kLookingUp : kCompiling;
-  const auto length =
-      static_cast<double>(stage == Stage::Cold ? program->routines()[routine].ops.size() : tier.module_lines);
-  const double price = cost.fixed + (cost.each * length);
-  const double heat = (tier.heat += seconds) + (kWeightOfForeseen * foreseen);
-  const bool is_due = heat >= kHeatPerCost * price || (heat >= price && jit_.spend_spare_time(price));
-  if (!is_due || !tier.stage.compare_exchange_strong(stage, Stage::Busy)) return;
+  const auto length = static_cast<double>(program->routines()[describe(version).routine].ops.size());
+  const double price = kFixedCost + (kCostOfInstruction * length);
+  const double past = tier.heat += seconds;
+  const double heat = past + (kWeightOfForeseen * foreseen);
+  if (heat < kEarlyShare * price) return;
+  if (heat < price && !jit_.spend_spare_time(price)) {
+    if (past >= kEarlyShare * price) keep_heat(tier, past);
+    return;
+  }
+  if (!tier.stage.compare_exchange_strong(stage, Stage::Busy)) return;
+  keep_heat(tier, price);
   jit_.do_in_background(
-      [self = shared_from_this(), program, routine, stage] { self->advance(routine, stage); });
+      [self = shared_from_this(), program, version] { self->make_code(version, std::nullopt); });
 }
 
 // Whatever goes wrong, the interpreter still gives the right results.
-void KernelEngine::advance(size_t routine, Stage from) {
+void KernelEngine::make_code(size_t version, std::optional<std::string> object) {
   const DefaultFloatEnvironment float_environment;  // LLVM folds constants on the host
-  Tier& tier = tiers_[routine];
-  Stage next = Stage::Hopeless;
+  const std::shared_ptr<const engine::Program> program = program_.lock();
+  const Version described = describe(version);
+  Tier& tier = tiers_[version];
   try {
-    next = from == Stage::Cold ? look_up(tier, routine) : compile(tier);
+    auto code = std::make_unique<Code>(Plan(*program, described));
+    if (jit_.is_eager()) {
+      for (SegmentPlan& segment : code->plan.segment_plans) segment.is_worth_entering = true;
+    }
+    if (described.routine != 0 ||
+        std::ranges::any_of(code->plan.segment_plans, &SegmentPlan::is_worth_entering)) {
+      if (!object) {
+        object = jit_.backend().compile(emit_function(code->plan));
+        jit_.cache().keep(fingerprint(*program, described), *object);
+      }
+      jit_.backend().load(*object, *code);
+      tier.code = std::move(code);
+    }
   } catch (const std::exception& error) {
     if (jit_.is_eager()) {
       tell_user(text("{} could not be compiled, and is interpreted: {}",
-                     demangle(program_.lock()->routines()[routine].function->name), error.what()));
+                     demangle(program->routines()[described.routine].function->name), error.what()));
     }
   }
-  if (next != Stage::NotInCache) std::string().swap(tier.module);
-  if (next == Stage::Hopeless) tier.code.reset();
-  tier.stage = next;
-}
-
-KernelEngine::Stage KernelEngine::look_up(Tier& tier, size_t routine) const {
-  const std::shared_ptr<const engine::Program> program = program_.lock();
-  tier.code = std::make_unique<Code>(Plan(program->kernel(), program->routines()[routine], geometry_));
-  if (jit_.is_eager()) {
-    for (SegmentPlan& segment : tier.code->plan.segment_plans) segment.is_worth_entering = true;
-  }
-  if (std::ranges::none_of(tier.code->plan.segment_plans, &SegmentPlan::is_worth_entering))
-    return Stage::Hopeless;
-  tier.module = emit_function(tier.code->plan, jit_.simd());
-  tier.module_lines = std::ranges::count(tier.module, '\n');
-  const std::optional<std::string> object = jit_.cache().find(tier.module);
-  if (!object) return Stage::NotInCache;
-  jit_.backend().load(*object, *tier.code);
-  return Stage::Ready;
-}
-
-KernelEngine::Stage KernelEngine::compile(Tier& tier) const {
-  const std::string object = jit_.backend().compile(tier.module);
-  jit_.backend().load(object, *tier.code);
-  jit_.cache().keep(tier.module, object);
-  return Stage::Ready;
+  tier.stage = tier.code ? Stage::Ready : Stage::Hopeless;
 }
 
 }  // namespace softwarp::jit

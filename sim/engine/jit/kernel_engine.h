@@ -15,35 +15,42 @@ class KernelEngine final : public engine::CompiledTier, public std::enable_share
  public:
   KernelEngine(Jit& jit, const std::shared_ptr<const engine::Program>& program, const Geometry& geometry);
 
+  // Each function has a vector version and a scalar one.
+  static size_t version_of(size_t routine, bool is_scalar) { return (2 * routine) + (is_scalar ? 1 : 0); }
+  size_t versions() const { return tiers_.size(); }
+  size_t entry_version() const { return version_of(0, geometry_.block.count() == 1); }
+
   const Geometry& geometry() const { return geometry_; }
   std::unique_ptr<engine::WarpRunner> make_runner(engine::Block& block) override;
-  // Null while there is none. An eager Jit makes it now.
-  const Code* code_of(size_t routine);
-  // The interpreter has spent so much more time in it, and expects to spend `foreseen` further seconds.
-  void add_heat(size_t routine, double seconds, double foreseen);
+  // Null while there is none. The first call looks in the cache, and an eager Jit compiles then.
+  const Code* code_of(size_t version);
+  // So much more time has gone by without that code, and `foreseen` further seconds will.
+  void add_heat(size_t version, double seconds, double foreseen);
 
  private:
-  // Looking in the cache is much cheaper than compiling, so it comes sooner.
-  enum class Stage : uint8_t { Cold, NotInCache, Busy, Ready, Hopeless };
+  enum class Stage : uint8_t { Unseen, Warming, Busy, Ready, Hopeless };
 
   struct Tier {
-    std::atomic<Stage> stage = Stage::Cold;
-    std::atomic<double> heat = 0;
-    std::once_flag made_eagerly;
+    std::atomic<Stage> stage = Stage::Unseen;
+    std::once_flag seen;
+    std::atomic<double> heat = 0, kept_heat = 0;  // in seconds, with those of earlier runs
+    std::string heat_key;
     std::unique_ptr<Code> code;
-    std::string module;
-    size_t module_lines = 0;
   };
 
-  // Each gives the next stage.
-  Stage look_up(Tier& tier, size_t routine) const;
-  Stage compile(Tier& tier) const;
-  void advance(size_t routine, Stage from);
+  Version describe(size_t version) const {
+    return {geometry_, static_cast<uint32_t>(version / 2), version % 2 != 0, has_generic_locals_};
+  }
+  void look_up(size_t version);
+  void keep_heat(Tier& tier, double heat);
+  // Compiles it, unless `object` is given.
+  void make_code(size_t version, std::optional<std::string> object);
 
   Jit& jit_;
   std::weak_ptr<const engine::Program> program_;
   Geometry geometry_;
-  std::vector<Tier> tiers_;  // by routine
+  bool has_generic_locals_;
+  std::vector<Tier> tiers_;
 };
 
 }  // namespace softwarp::jit

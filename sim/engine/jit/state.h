@@ -14,18 +14,25 @@ struct CompiledWarp {
   uint32_t segment = 0;
   LaneMask lanes = 0;
   LaneMask alive = 0;
-  uint32_t instruction = 0;  // for Stop::Deoptimize, and the barrier for Stop::Barrier
+  uint32_t instruction = 0;  // for Stop::Deoptimize, or the barrier or call
   // Each round of a loop costs some of both.
   int32_t fuel = 0, spin_budget = 0;
-  uint32_t index = 0;                        // in the block
+  uint32_t index = 0;  // in the block
+  LaneMask returned = 0;
+  uint32_t meeting_point = 0;               // scalar code stops there or at the next segment that it comes to
+  uint32_t frame_begin = 0, frame_end = 0;  // in each thread's local memory
   const uint32_t* thread_indices = nullptr;  // rows of x, y and z
+  std::byte* local_memory = nullptr;
+  uint64_t callee = 0;  // for Stop::Call
 };
 
 enum class Stop : uint8_t {
   Done,        // no lanes are left in this call
   Barrier,     // all live lanes are at one
+  Call,        // the running lanes all make the same one
   OutOfFuel,   // or out of spin budget
   Deoptimize,  // the interpreter must go on
+  Meeting,     // scalar code has come to where other lanes wait
   Fault,       // a handler threw
 };
 

@@ -22,8 +22,11 @@ std::string state_of(const Warp& warp) {
       add(frame->registers.data(), frame->routine->registers.size);
       if (frame->call) add(&frame->call->number, sizeof frame->call->number);
     }
-    for (const unsigned lane : SetBits(path.lanes))
-      add(warp.stack().local_memory(lane), path.frame->local_end);
+    std::string local(path.frame->local_end, '\0');
+    for (const unsigned lane : SetBits(path.lanes)) {
+      warp.local_memory().read(lane, 0, local.data(), local.size());
+      state += local;
+    }
   }
   return state;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/engine/program/program.h"
+#include "sim/engine/warp/local_memory.h"
 
 namespace softwarp::engine {
 
@@ -28,6 +29,8 @@ class CallStack {
   static constexpr uint32_t kDeepestCall = 10'000;
   static constexpr uint32_t kMostLocalMemory = 512 << 10;  // per thread, as on every CUDA device
 
+  explicit CallStack(ir::Dim3 block) : local_(block) {}
+
   // Forgets all frames, but keeps their storage.
   void clear();
   // Null if that would pass one of the limits.
@@ -41,15 +44,12 @@ class CallStack {
   // What a card's stack holds at least, for each of `lanes`.
   static uint32_t least_stack(const Frame& frame, LaneMask lanes);
 
-  std::byte* local_memory(unsigned lane) const { return local_.data() + (size_t{lane} * local_stride_); }
+  const LocalMemory& local_memory() const { return local_; }
 
  private:
-  void grow_local_memory(uint32_t size);
-
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame*> spare_;
-  RowBuffer local_;
-  uint32_t local_stride_ = 0;
+  LocalMemory local_;
 };
 
 }  // namespace softwarp::engine

@@ -21,6 +21,7 @@ Warp::Warp(Block& block, unsigned index, Observer* observer)
       may_read_(memory::all_rights_of(block.launch().ordinal) & memory::kReading),
       may_write_(memory::all_rights_of(block.launch().ordinal) & memory::kWriting),
       shared_(block.shared_memory()),
+      stack_(block.launch().block),
       block_(&block),
       observer_(observer),
       index_(index) {
@@ -152,7 +153,7 @@ Warp::Status Warp::run(int64_t& budget) {
 
 void Warp::hand_over_call() {
   paths_.remove_in(frame());
-  turn_.path.op = nullptr;
+  hand_over_turn();
 }
 
 void Warp::take_back(LaneMask alive, int32_t spin_budget) {

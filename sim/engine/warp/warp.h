@@ -82,6 +82,9 @@ class alignas(kCacheLine) Warp {
   bool may_hand_over() const { return !turn_is_brief_ && spin_budget_ >= 0; }
   // Forgets the paths in the running call. They come back through `add_path`.
   void hand_over_call();
+  void hand_over_turn() { turn_.path.op = nullptr; }
+  // Compiled code has made a call, or come back from one.
+  void switch_frame(Frame& frame) { turn_.path.frame = &frame; }
   void take_back(LaneMask alive, int32_t spin_budget);
   // All live lanes are in compiled code, and have reached a barrier.
   void wait_at(const Arrival& arrival);
@@ -106,7 +109,10 @@ class alignas(kCacheLine) Warp {
   // For an address that is not in the block's own shared memory.
   [[gnu::noinline]] std::byte* find_in_cluster(uint64_t address, uint64_t bytes) const;
   const Window& parameters() const { return parameters_; }
-  Window local_memory(unsigned lane) const { return {stack_.local_memory(lane), local_size()}; }
+  const LocalMemory& local_memory() const { return stack_.local_memory(); }
+  bool has_local(uint64_t offset, uint64_t bytes) const {
+    return offset < local_size() && offset + bytes <= local_size();
+  }
   uint32_t local_size() const { return frame().local_end; }
   Frame& frame() const { return *turn_.path.frame; }
   CallStack& stack() { return stack_; }

@@ -63,13 +63,11 @@ double Value::real(unsigned lane) const {
 
 std::optional<uint64_t> Viewpoint::read(unsigned in_lane, uint64_t address, Type type) const {
   const unsigned size = ir::size_of(type);
-  const std::byte* host = ir::space_of(address) == ir::Space::Local
-                              ? engine::Window{warp.stack().local_memory(in_lane), frame.local_end}.find(
-                                    address % ir::kWindowSize, size)
-                              : engine::GenericSpace<false>::find(warp, address, size, in_lane);
-  if (!host) return std::nullopt;
   uint64_t bits = 0;
-  std::memcpy(&bits, host, size);
+  if (ir::space_of(address) != ir::Space::Local)
+    return engine::read_generic(warp, in_lane, address, &bits, size) ? std::optional(bits) : std::nullopt;
+  if ((address % ir::kWindowSize) + size > frame.local_end) return std::nullopt;
+  warp.local_memory().read(in_lane, address % ir::kWindowSize, &bits, size);
   return bits;
 }
 

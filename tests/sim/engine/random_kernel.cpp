@@ -35,23 +35,42 @@ constexpr std::string_view kForms =
     "cvt.[rni|rzi|rmi|rpi][|.ftz].[u|s]32.f32 rf;cvt.[rni|rmi|rzi][|.ftz][|.sat].f32.f32 ff;cvt.f64.f32 gf;"
     "cvt.rn.f32.f64 fg;[add|sub|mul|div.rn|min|max|copysign].f64 ggg;fma.rn.f64 gggg;[neg|abs|sqrt.rn].f64 "
     "gg;"
-    "cvt.rzi.[u|s]32.f64 rg;cvt.rn.f64.[u|s]32 gr;setp.[gt|neu].f64 pgg;mov.b64 dg;mov.b64 gd;selp.f64 gggp";
+    "cvt.rzi.[u|s]32.f64 rg;cvt.rn.f64.[u|s]32 gr;setp.[gt|neu].f64 pgg;mov.b64 dg;mov.b64 gd;selp.f64 gggp;"
+    "[add|sub|mul|min|max].[f16|bf16] hhh;[add|mul][|.ftz][|.sat].f16x2 rrr;fma.rn[|.relu].[f16|bf16] hhhh;"
+    "fma.rn.[f16x2|bf16x2] rrrr;[neg|abs|tanh.approx].[f16|bf16] hh;ex2.approx.f16x2 rr;setp.[lt|neu].f16 "
+    "phh;"
+    "cvt.[rn|rz].[f16|bf16].f32 hf;cvt.f32.[f16|bf16] fh;cvt.rn.[f16x2|bf16x2].f32 rff;cvt.rzi.s32.f16 rh;"
+    "[lg2|sin|cos|rcp|sqrt].approx[|.ftz].f32 ff;tanh.approx.f32 ff;[add|mul|div].[rm|rp].f32 fff;"
+    "fma.[rz|rm|rp].f64 gggg;cvt.[rz|rm|rp].f32.[u|s]32 fr;[add|sub].cc.u32 rrr;[addc|subc][|.cc].u32 rrr";
+
+constexpr std::string_view kAtomics =
+    "[add.u32|inc.u32|dec.u32|exch.b32|min.s32] rr;add.f32 ff;add.f64 gg;add.noftz.f16x2 rr;add.u64 "
+    "dd;cas.b32 rrr";
 
 constexpr std::string_view kKinds = "phrdfg";
 constexpr int kLargestIndex = 4000;
 
-// Its result depends on its argument alone, and it diverges.
-constexpr std::string_view kFunction =
+// Their results depend on their arguments alone. They loop, recurse, return early and write through a
+// pointer.
+constexpr std::string_view kFunctions =
     ".func (.reg .b32 y) mix(.reg .b32 x) { .reg .pred %q; mov.b32 y, x; again: mad.lo.u32 y, y, 33, 7;"
-    "shr.u32 x, x, 9; setp.ne.u32 %q, x, 0; @%q bra again; ret; }";
+    "shr.u32 x, x, 9; setp.ne.u32 %q, x, 0; @%q bra again; ret; }"
+    ".func (.reg .b32 y) nest(.reg .b32 x) { .local .b32 kept; .reg .pred %q; .reg .b32 %t; mov.b32 y, x;"
+    "and.b32 %t, x, 3; setp.eq.u32 %q, %t, 0; @%q ret; st.local.u32 [kept], x; shr.u32 x, x, 5;"
+    "call (y), nest, (x); setp.eq.u32 %q, %t, 1; @%q bra last; call (y), mix, (y);"
+    "last: ld.local.u32 %t, [kept]; mad.lo.u32 y, y, 5, %t; ret; }"
+    ".func bump(.reg .b64 at, .reg .b32 x) { .reg .b32 %t; ld.u32 %t, [at]; add.u32 %t, %t, x; st.u32 [at], "
+    "%t; ret; }"
+    ".func (.reg .b32 y) ballot(.reg .b32 x) { .reg .pred %q; setp.lt.s32 %q, x, 9; bar.sync 0; "
+    "vote.sync.ballot.b32 y, %q, -1; ret; }";
 
 class Generator {
  public:
   explicit Generator(uint64_t seed) : random_(seed) {}
 
   RandomKernel run() {
-    const std::vector<ir::Dim3> blocks = {{32}, {64}, {128},  {16, 8}, {8, 8},  {8, 4, 3}, {4, 16},
-                                          {48}, {70}, {7, 9}, {32, 2}, {24, 4}, {5}};
+    const std::vector<ir::Dim3> blocks = {{32}, {64},   {128},   {16, 8}, {8, 8}, {8, 4, 3}, {4, 16}, {48},
+                                          {70}, {7, 9}, {32, 2}, {24, 4}, {5},    {1},       {33}};
     const ir::Dim3 block = pick(blocks);
     start();
     statements(4 + below(16), 0, true);
@@ -60,8 +79,8 @@ class Generator {
     for (const char kind : kKinds)
       registers += text(".reg .{} %{}<{}>;", type_of(kind), kind, made_[kind] + 1);
     return {text("{} .visible .entry k(.param .u64 memory) {{ .shared .align 16 .b32 tile[1024], bins[16];"
-                 ".local .b32 stack[4]; {}\n{}}}",
-                 kFunction, registers, code_),
+                 ".local .align 16 .b32 stack[16]; {}\n{}}}",
+                 kFunctions, registers, code_),
             {1 + static_cast<uint32_t>(below(3))},
             block};
   }
@@ -121,7 +140,8 @@ class Generator {
       indices_.push_back({own_register('r'), 128});
       add(text("mov.u32 {}, %{};", indices_.back().name, special));
     }
-    for (int i = 0; i < 4; ++i) add(text("st.local.u32 [stack+{}], %id;", 4 * i));
+    for (int i = 0; i < 4; ++i) add(text("st.local.v4.u32 [stack+{}], {{%id, 1, %thread, -7}};", 16 * i));
+    add("add.cc.u32 %sum, 0, 0;");
     add(text("mov.u32 {}, %id;", result('r')));
     // The rest start from one word of input, or from an index.
     const std::string word = result('r');
@@ -140,7 +160,8 @@ class Generator {
   // Each store has 16 bytes for each thread.
   std::string store(const std::string& value, std::string_view type, int size, const std::string& when = "") {
     const std::string address = own_register('d');
-    add(text("mad.wide.u32 {}, %id, {}, %own;", address, one_in(4) ? 16 : size));
+    add(text("mad.wide.u32 {}, %id, {}, %own;", address,
+             one_in(3) ? pick<int>({16, std::min(2 * size, 16), size < 8 ? 3 * size : size}) : size));
     const std::string place = text("[{}+{}]", address, 384 * 16 * stores_++);
     add(text("{}st{}.{} {}, {};", when, spell("[.global|.global|]"), type, place, value));
     return place;
@@ -218,10 +239,68 @@ class Generator {
   }
 
   void use_stack() {
+    struct Form {
+      std::string_view type;
+      char kind;
+      int size;
+    };
+    const auto [type, kind, size] = pick<Form>({{"u32", 'r', 4},
+                                                {"f32", 'f', 4},
+                                                {"s8", 'r', 1},
+                                                {"u16", 'h', 2},
+                                                {"u64", 'd', 8},
+                                                {"v2.u8", 'h', 2},
+                                                {"v2.s16", 'r', 4},
+                                                {"v2.f64", 'g', 16}});
+    const bool is_generic = one_in(3);
     const std::string address = own_register('d');
-    add(text("mov.u64 {0}, stack; mad.wide.u32 {0}, {1}, 4, {0};", address, index(3)));
-    add(one_in(2) ? text("st.local.u32 [{}], {};", address, any('r'))
-                  : text("cvta.local.u64 {0}, {0}; ld.u32 {1}, [{0}];", address, result('r')));
+    add(text("mov.u64 {0}, stack; mad.wide.u32 {0}, {1}, {2}, {0};", address,
+             one_in(3) ? spell("[0|1]") : index(3), size));
+    if (is_generic) add(text("cvta.local.u64 {0}, {0};", address));
+    if (is_generic && size == 4 && one_in(2)) return add(text("call bump, ({}, {});", address, any('r')));
+    const std::string start = text("{}{{}}{}.{}", guard(), is_generic ? "" : ".local", type);
+    const bool is_pair = type.starts_with('v');
+    if (one_in(2)) {
+      return add(text("{} [{}], {};", replace_all(start, "{}", "st"), address,
+                      is_pair ? text("{{{}, {}}}", any(kind), any(kind)) : any(kind)));
+    }
+    std::string dests = result(kind);
+    if (is_pair) dests = text("{{{}, {}}}", dests, pools_[kind].emplace_back(own_register(kind)));
+    add(text("{} {}, [{}];", replace_all(start, "{}", "ld"), dests, address));
+  }
+
+  void call(bool are_all_here) {
+    const std::string argument = any('r');
+    if (!one_in(4)) {
+      const std::string when = guard();
+      return add(text("{}call ({}), {}, ({});", when, result('r'),
+                      are_all_here && when.empty() && one_in(4) ? "ballot" : spell("[mix|nest]"), argument));
+    }
+    const std::string callee = own_register('d');
+    add(text("mov.u64 {0}, mix; @{1} mov.u64 {0}, nest;", callee, any('p')));
+    add(text("{0}: .callprototype (.reg .b32 _) _ (.reg .b32 _); call ({1}), {2}, ({3}), {0};", label(),
+             result('r'), callee, argument));
+  }
+
+  // Threads share cells only for operations whose order does not matter, and then ignore the old values.
+  void atomic() {
+    const bool is_shared_out = one_in(2);
+    const std::string address = own_register('d');
+    add(text("mad.wide.u32 {}, {}, 8, %own;", address, is_shared_out ? index(pick<int>({0, 3, 63})) : "%id"));
+    const std::string place = text("[{}+{}]", address, 384 * 16 * stores_++);
+    const std::string space = spell("[.global|]");
+    if (is_shared_out) {
+      const bool is_wide = one_in(3);
+      return add(text("{}red{}.{}{} {}, {};", guard(), space, spell("[add.u|add.u|min.s|max.u|or.b|xor.b]"),
+                      is_wide ? 64 : 32, place, any(is_wide ? 'd' : 'r')));
+    }
+    const std::vector<std::string_view> form = split(pick(split(kAtomics, ';')), ' ');
+    for (int round = 0; round < 2; ++round) {
+      std::string sources;
+      for (const char kind : form[1].substr(1)) sources += ", " + any(kind);
+      const std::string when = guard();
+      add(text("{}atom{}.{} {}, {}{};", when, space, spell(form[0]), result(form[1][0]), place, sources));
+    }
   }
 
   void exchange() {
@@ -306,8 +385,9 @@ class Generator {
       if (choice_of_30 == 4) leave();
       if (choice_of_30 == 5 && are_all_here) exchange();
       if (choice_of_30 == 6 && are_all_here) collective();
-      if (choice_of_30 == 7 && one_in(2)) use_stack();
-      if (choice_of_30 == 8 && one_in(2)) add(text("call ({}), mix, ({});", result('r'), any('r')));
+      if (choice_of_30 == 7 || choice_of_30 == 29) use_stack();
+      if (choice_of_30 == 8) call(are_all_here);
+      if (choice_of_30 == 28) atomic();
       if (choice_of_30 >= 9 && choice_of_30 < 11) load_input(kKinds[1 + below(5)]);
       if (choice_of_30 >= 11 && choice_of_30 < 13) store_output();
       if (choice_of_30 >= 13 && choice_of_30 < 17) observe();

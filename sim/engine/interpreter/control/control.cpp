@@ -1,11 +1,9 @@
 // Branches, calls and the ends of threads: PTX ISA 9.7.12.
-#include <cstring>
-
 #include "sim/engine/grid/block.h"
+#include "sim/engine/interpreter/control/calls.h"
 #include "sim/engine/interpreter/control/system_calls.h"
 #include "sim/engine/interpreter/handlers.h"
 #include "sim/engine/interpreter/lanes.h"
-#include "sim/engine/interpreter/memory/stack.h"
 #include "support/text.h"
 
 namespace softwarp::engine {
@@ -47,37 +45,6 @@ const Op* branch_indexed(const Op* op, Warp& warp, LaneMask lanes) {
   return nullptr;
 }
 
-const ir::Signature& call_signature(const Frame& caller, const Op* call) {
-  return caller.routine->function->calls[call->instruction->offset];
-}
-
-// Copies arguments or results between two frames.
-void pass_values(Warp& warp, LaneMask lanes, const Frame& from, std::span<const ir::FrameSlot> from_slots,
-                 const Frame& to, std::span<const ir::FrameSlot> to_slots) {
-  for (size_t i = 0; i < std::min(from_slots.size(), to_slots.size()); ++i) {
-    const uint32_t size = std::min(from_slots[i].size, to_slots[i].size);
-    const bool takes_float = from_slots[i].use == ir::FrameSlot::Use::RealConstant && size == sizeof(float);
-    const uint32_t source = from.local_begin + from_slots[i].offset + (takes_float ? sizeof(double) : 0);
-    if (Observer* observer = warp.observer())
-      observer->on_value_passed(warp, lanes, source, to.local_begin + to_slots[i].offset, size);
-    for (const unsigned lane : SetBits(lanes)) {
-      std::byte* local = warp.stack().local_memory(lane);
-      std::memcpy(local + to.local_begin + to_slots[i].offset, local + source, size);
-    }
-  }
-}
-
-void check_unsized_argument(const Warp& warp, const Op* op, unsigned lane, const ir::Signature& call,
-                            const ir::Function& callee) {
-  const std::vector<ir::FrameSlot>& parameters = callee.signature.arguments;
-  if (parameters.empty() || parameters.back().use != ir::FrameSlot::Use::Unsized || call.arguments.empty() ||
-      call.arguments.back().size <= parameters.back().size)
-    return;
-  raise(Fault::Kind::IllegalInstruction, warp, op, lane,
-        text("softwarp passes at most {} bytes to a parameter without a size, as that of {}",
-             parameters.back().size, demangle(callee.name)));
-}
-
 const Op* call(const Op* op, Warp& warp, LaneMask lanes) {
   Frame& caller = warp.frame();
   const ir::Signature& signature = call_signature(caller, op);
@@ -93,29 +60,17 @@ const Op* call(const Op* op, Warp& warp, LaneMask lanes) {
       warp.add_path({op + 1, &caller, group});
       return;
     }
-    Frame* frame = warp.stack().push(*callee, &caller, op, group);
-    if (!frame) {
-      raise(Fault::Kind::IllegalAddress, warp, op, lane,
-            text("stack overflow on calling {}, {} calls deep", demangle(callee->function->name),
-                 caller.depth + 1));
-    }
-    check_stack_limit(warp, op, *frame, group);
-    check_unsized_argument(warp, op, lane, signature, *callee->function);
-    pass_values(warp, group, caller, signature.arguments, *frame, callee->function->signature.arguments);
-    warp.add_path({callee->ops.data(), frame, group});
+    warp.add_path({callee->ops.data(), &enter_call(warp, op, *callee, group), group});
   });
   return nullptr;
 }
 
 const Op* return_to_caller(const Op* op, Warp& warp, LaneMask lanes) {
   Frame& frame = warp.frame();
-  Frame& caller = *frame.caller;
   warp.spend_spin_budget(op->spin_cost);
-  pass_values(warp, lanes, frame, frame.routine->function->signature.results, caller,
-              call_signature(caller, frame.call).results);
+  leave_call(warp, frame, lanes);
   warp.suspend(op, lanes);
-  warp.add_path({frame.call + 1, &caller, lanes});
-  warp.stack().leave(frame, lanes);
+  warp.add_path({frame.call + 1, frame.caller, lanes});
   return nullptr;
 }
 

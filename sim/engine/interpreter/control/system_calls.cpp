@@ -1,7 +1,5 @@
 #include "sim/engine/interpreter/control/system_calls.h"
 
-#include <cstring>
-
 #include "sim/engine/grid/block.h"
 #include "sim/engine/interpreter/memory/spaces.h"
 #include "sim/semantics/printf_format.h"
@@ -17,12 +15,10 @@ class SystemCall final : public ThreadMemory {
       : signature_(signature), warp_(warp), op_(op), lane_(lane) {}
 
   uint64_t read(uint64_t address, unsigned bytes) const override {
-    const std::byte* host = GenericSpace<false>::find(warp_, address, bytes, lane_);
-    if (!host)
+    uint64_t value = 0;
+    if (!read_generic(warp_, lane_, address, &value, bytes))
       fail(Fault::Kind::IllegalAddress,
            text("printf or assert was given the illegal address {:#x}", address));
-    uint64_t value = 0;
-    std::memcpy(&value, host, bytes);
     return value;
   }
 
@@ -75,22 +71,20 @@ class SystemCall final : public ThreadMemory {
  private:
   HostServices& services() const { return *warp_.block().launch().services; }
   std::string function_name() const { return argument(3) == 0 ? "" : read_string(argument(3)); }
-  std::byte* place_of(ir::FrameSlot slot) const {
-    return warp_.local_memory(lane_).start + warp_.frame().local_begin + slot.offset;
-  }
+  uint64_t place_of(ir::FrameSlot slot) const { return warp_.frame().local_begin + slot.offset; }
 
   uint64_t argument(size_t index) const {
     if (index >= signature_.arguments.size())
       fail(Fault::Kind::IllegalInstruction, "the call has too few arguments");
     uint64_t value = 0;
-    std::memcpy(&value, place_of(signature_.arguments[index]),
-                std::min(signature_.arguments[index].size, 8U));
+    warp_.local_memory().read(lane_, place_of(signature_.arguments[index]), &value,
+                              std::min(signature_.arguments[index].size, 8U));
     return value;
   }
 
   void set_result(uint64_t value) const {
     for (const ir::FrameSlot slot : signature_.results)
-      std::memcpy(place_of(slot), &value, std::min(slot.size, 8U));
+      warp_.local_memory().write(lane_, place_of(slot), &value, std::min(slot.size, 8U));
   }
 
   const ir::Signature& signature_;

@@ -8,8 +8,7 @@
 
 namespace softwarp::engine {
 
-// A 32-bit integer add in shared memory. It is common in inner loops, so both engines have a fast path for
-// it.
+// A 32-bit integer add in shared memory. It is common in inner loops, so it has compiled code of its own.
 inline bool counts_in_shared(const ir::Operation& atom) {
   return ir::is_atomic(atom.opcode) && atom.space == ir::Space::Shared && atom.has(ir::Modifier::Add) &&
          (atom.type == ir::Type::U32 || atom.type == ir::Type::S32);

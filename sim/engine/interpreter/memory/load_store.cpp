@@ -64,14 +64,34 @@ bool find_groups(const Warp& warp, const Addresses<Space>& addresses, GroupStart
   return true;
 }
 
+// The first of the rows of local memory that the lanes access, or null unless they all have the same offset.
+template <class T, unsigned kCount, class Space>
+uint32_t* find_local_rows(const Warp& warp, const Addresses<Space>& addresses, LaneMask lanes) {
+  if constexpr (HasLocalMemory<Space> && sizeof(T) >= LocalMemory::kWord) {
+    const std::optional<uint64_t> offset =
+        addresses.local_offset(std::countr_zero(lanes), kCount * sizeof(T));
+    if (offset && !std::has_single_bit(lanes) && addresses.are_equal(lanes))
+      return reinterpret_cast<uint32_t*>(warp.local_memory().at(0, *offset));
+  }
+  return nullptr;
+}
+
 template <class Space, class T, unsigned kCount>
 struct Load {
   static constexpr unsigned kBytes = kCount * sizeof(T);
 
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
     const Addresses<Space> addresses(warp, op, op->slots[kCount]);
+    if (const uint32_t* words = find_local_rows<T, kCount>(warp, addresses, lanes)) {
+      for (unsigned i = 0; i < kCount; ++i, words += sizeof(T) / 4 * kLanes) {
+        write_row(warp, op->slots[i], lanes, [=](unsigned lane) {
+          return static_cast<T>(words[lane] | (sizeof(T) == 8 ? uint64_t{words[kLanes + lane]} << 32 : 0));
+        });
+      }
+      return op + 1;
+    }
     GroupStarts starts;
-    if (lanes != kAllLanes) return lane_by_lane(op, warp, lanes);
+    if (lanes != kAllLanes || std::is_same_v<Space, LocalSpace>) return lane_by_lane(op, warp, lanes);
     if (find_groups<kBytes, kBytes>(warp, addresses, starts)) {
       copy_groups<kCount>(op, warp, starts);
     } else if (find_groups<kBytes, 0>(warp, addresses, starts)) {
@@ -101,8 +121,9 @@ struct Load {
     std::array<Stored<T>*, kCount> rows;
     for (unsigned i = 0; i < kCount; ++i) rows[i] = warp.dest<Stored<T>>(op->slots[i]);
     for (const unsigned lane : SetBits(lanes)) {
-      const T* from = reinterpret_cast<const T*>(addresses.checked(lane, kBytes));
-      for (unsigned i = 0; i < kCount; ++i) rows[i][lane] = from[i];
+      addresses.template visit<false>(lane, kBytes, [&](const std::byte* from) {
+        for (unsigned i = 0; i < kCount; ++i) rows[i][lane] = reinterpret_cast<const T*>(from)[i];
+      });
     }
     return op + 1;
   }
@@ -113,11 +134,21 @@ struct Store {
   static constexpr unsigned kBytes = kCount * sizeof(T);
 
   static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
-    GroupStarts starts;
-    if (lanes != kAllLanes ||
-        !find_groups<kBytes, kBytes>(warp, Addresses<Space>(warp, op, op->slots[0]), starts)) {
-      return lane_by_lane(op, warp, lanes);
+    const Addresses<Space> addresses(warp, op, op->slots[0]);
+    if (uint32_t* words = find_local_rows<T, kCount>(warp, addresses, lanes)) {
+      for (const Stored<T>* row : rows_of(op, warp)) {
+        for (unsigned shift = 0; shift < 8 * sizeof(T); shift += 32, words += kLanes) {
+          Row<uint32_t> part;
+          for_all_lanes([&](unsigned lane) { part[lane] = row[lane] >> shift; });
+          blend(words, part.data(), lanes);
+        }
+      }
+      return op + 1;
     }
+    GroupStarts starts;
+    if (lanes != kAllLanes || std::is_same_v<Space, LocalSpace> ||
+        !find_groups<kBytes, kBytes>(warp, addresses, starts))
+      return lane_by_lane(op, warp, lanes);
     const auto rows = rows_of(op, warp);
 #pragma GCC unroll 4
     for (unsigned group = 0; group < kGroups; ++group) {
@@ -141,8 +172,9 @@ struct Store {
     const Addresses<Space> addresses(warp, op, op->slots[0]);
     const auto rows = rows_of(op, warp);
     for (const unsigned lane : SetBits(lanes)) {
-      T* to = reinterpret_cast<T*>(addresses.checked(lane, kBytes));
-      for (unsigned i = 0; i < kCount; ++i) to[i] = static_cast<T>(rows[i][lane]);
+      addresses.template visit<true>(lane, kBytes, [&](std::byte* to) {
+        for (unsigned i = 0; i < kCount; ++i) reinterpret_cast<T*>(to)[i] = static_cast<T>(rows[i][lane]);
+      });
     }
     return op + 1;
   }
@@ -184,7 +216,9 @@ const Op* load_in_order(const Op* op, Warp& warp, LaneMask lanes) {
   const Addresses<Space> addresses(warp, op, op->all_slots[count]);
   for (const unsigned lane : SetBits(lanes)) {
     alignas(16) std::array<T, 32 / sizeof(T)> values{};
-    copy_indivisibly(values.data(), addresses.checked(lane, count * sizeof(T)), count * sizeof(T));
+    addresses.template visit<false>(lane, count * sizeof(T), [&](const std::byte* from) {
+      copy_indivisibly(values.data(), from, count * sizeof(T));
+    });
     for (unsigned i = 0; i < count; ++i) write_lane(warp, op->slots[i], lane, values[i]);
   }
   std::atomic_thread_fence(std::memory_order_acquire);
@@ -199,7 +233,9 @@ const Op* store_in_order(const Op* op, Warp& warp, LaneMask lanes) {
   for (const unsigned lane : SetBits(lanes)) {
     alignas(16) std::array<T, 32 / sizeof(T)> values{};
     for (unsigned i = 0; i < count; ++i) values[i] = Source<T>(warp, op->all_slots[1 + i])[lane];
-    copy_indivisibly(addresses.checked(lane, count * sizeof(T)), values.data(), count * sizeof(T));
+    addresses.template visit<true>(lane, count * sizeof(T), [&](std::byte* to) {
+      copy_indivisibly(to, values.data(), count * sizeof(T));
+    });
   }
   return op + 1;
 }
@@ -209,7 +245,8 @@ Handler select_fast(const Instruction& access, SimdLevel simd) {
   if (needs_order(access)) return nullptr;
   const auto select = [&]<unsigned kCount>() -> Handler {
     // Copies for each vector unit take long to compile, and gain nothing where lanes go one by one.
-    if constexpr (std::is_same_v<Space, LocalSpace> || std::is_same_v<Space, ParameterSpace>) {
+    if constexpr ((std::is_same_v<Space, LocalSpace> && sizeof(T) < 4) ||
+                  std::is_same_v<Space, ParameterSpace>) {
       return Access<Space, T, kCount>::lane_by_lane;
     } else {
       return compiled_for<Access<Space, T, kCount>>(simd);

@@ -30,22 +30,22 @@ class Access {
   }
 
   void store(const Value& lanes) const {
-    if (has_one_value()) {
-      for (unsigned i = 0; i < count_; ++i)
-        pointer(0).at(i * size_).store(
-            context_.registers.read(instruction_.sources[1 + i], 0).resized(8 * size_));
-      return;
-    }
+    if (has_one_value()) return store_once(lanes);
     Values values;
     for (unsigned i = 0; i < count_; ++i)
       values.push_back(context_.registers.read(instruction_.sources[1 + i], kWholeWarp));
-    const unsigned run = contiguous_run();
-    if (run == 0) return store_apart(values, lanes);
+    const unsigned run = regular_run();
+    const bool can_mask = size_ >= 4 || context_.has_avx512;
+    if (run == 0 || (!can_mask && stride() != count_)) return store_apart(values, lanes);
+    if (can_mask && (context_.has_avx512 || stride() != count_)) {
+      store_runs(values, run, &lanes);
+      return;
+    }
     context_.builder.either(
         lanes.compare("eq", engine::kAllLanes), [&] { return store_runs(values, run, nullptr); },
         [&] {
-          if (size_ >= 4) return store_runs(values, run, &lanes);
-          store_apart(values, lanes);  // AVX2 has no masked store of smaller elements
+          if (can_mask) return store_runs(values, run, &lanes);
+          store_apart(values, lanes);
           return Values{};
         });
   }
@@ -88,14 +88,29 @@ class Access {
     const auto is_uniform = [&](const ir::Operand& operand) {
       return context_.plan.uniformity_of(operand).is_uniform();
     };
-    return !instruction_.is_guarded() && std::ranges::all_of(instruction_.sources, is_uniform);
+    return std::ranges::all_of(instruction_.sources, is_uniform);
   }
 
-  // How many lanes at a time store side by side, or 0.
-  unsigned contiguous_run() const {
+  void store_once(const Value& lanes) const {
+    Values values;
+    for (unsigned i = 0; i < count_; ++i)
+      values.push_back(context_.registers.read(instruction_.sources[1 + i], 0));
+    context_.builder.only_if(
+        instruction_.is_guarded() ? lanes.compare("ne", 0) : context_.builder.constant({1}, 1), [&] {
+          for (unsigned i = 0; i < count_; ++i) pointer(0).at(i * size_).store(values[i].resized(8 * size_));
+        });
+  }
+
+  // From one lane to the next, in elements.
+  int64_t stride() const { return uniformity_.step(1) / size_; }
+
+  // How many lanes at a time store at one short stride, or 0.
+  unsigned regular_run() const {
+    const int64_t widest = std::max(count_, context_.has_avx512 ? 16 / size_ : 2);
+    if (stride() < count_ || stride() > widest) return 0;
     unsigned run = uniformity_.width;
     for (unsigned lane = 1; lane < kLanes; ++lane) {
-      if (uniformity_.step(lane) != uniformity_.step(lane - 1) + (size_ * count_))
+      if (uniformity_.step(lane) != uniformity_.step(lane - 1) + uniformity_.step(1))
         run = std::min(run, 1U << std::countr_zero(lane));
     }
     return run < Uniformity::kNarrowest ? 0 : run;
@@ -103,17 +118,19 @@ class Access {
 
   Values store_runs(const Values& values, unsigned run, const Value* lanes) const {
     const Value all = concatenate(values).resized(8 * size_);
+    const unsigned each = stride();
     for (unsigned first = 0; first < kLanes; first += run) {
-      const Value data =
-          all.shuffle(run * count_, [&](unsigned n) { return (n % count_ * kLanes) + first + (n / count_); });
+      const Value data = all.shuffle(
+          run * each, [&](unsigned n) { return (n % each % count_ * kLanes) + first + (n / each); });
       if (!lanes) {
         pointer(first).store(data);
         continue;
       }
       const Value flags =
-          lanes->as_flags().shuffle(run * count_, [&](unsigned n) { return first + (n / count_); });
-      context_.builder.emit(text("call void @llvm.masked.store({}, {}, {})", data.typed(),
-                                 pointer(first).typed(), flags.typed()));
+          lanes->as_flags().shuffle(run * each, [&](unsigned n) { return first + (n / each); });
+      store_masked(pointer(first), data, flags & context_.builder.constants(flags.type, [&](unsigned n) {
+        return n % each < count_;
+      }));
     }
     return {};
   }
@@ -122,7 +139,7 @@ class Access {
     const Value steps =
         context_.builder.constants({32, kLanes}, [&](unsigned lane) { return uniformity_.step(lane); });
     for (unsigned first = 0; first < kLanes; first += uniformity_.width)
-      store_each_lane(context_, instruction_, values, pointer(first), steps,
+      store_each_lane(context_, size_, values, pointer(first), steps,
                       lanes & (low_bits(uniformity_.width) << first));
   }
 

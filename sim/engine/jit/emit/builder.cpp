@@ -142,6 +142,7 @@ Value Value::shuffle(unsigned count, const std::function<unsigned(unsigned)>& so
 }
 
 Value Value::at(const Value& bytes) const {
+  if (bytes.known == 0 && bytes.type.count == 0) return *this;
   return builder->emit(kPointer.with_count(bytes.type.count),
                        text("getelementptr i8, {}, {}", typed(), bytes.typed()));
 }
@@ -154,6 +155,11 @@ Value Value::load(ValueType what) const {
 
 void Value::store(const Value& value) const {
   builder->emit(text("store {}, {}, align 1", value.typed(), typed()));
+}
+
+Value lowest_bit(const Value& mask) {
+  if (mask.known) return mask.builder->constant(kLong, std::countr_zero(*mask.known) % 32);
+  return (mask | mask.like(1U << 31)).intrinsic("cttz", {mask.builder->constant({1}, 1)}).resized(64);
 }
 
 Value concatenate(std::span<const Value> parts) {
@@ -211,18 +217,19 @@ void Builder::branch(const Value& condition, const Label& if_true, const Label& 
   emit(text("br {}, label %{}, label %{}", condition.typed(), if_true, if_false));
 }
 
-void Builder::expect(const Value& condition, const Label& otherwise) {
+void Builder::expect(const Value& condition, const Label& otherwise, Odds odds) {
   const Label next = new_label();
-  emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 1000, i32 1}})",
-            condition.typed(), next, otherwise));
+  emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 {}, i32 1}})", condition.typed(),
+            next, otherwise, odds == Odds::High ? 1000 : 1));
   place(next);
 }
 
 Values Builder::either(const Value& condition, const std::function<Values()>& usually,
-                       const std::function<Values()>& otherwise) {
+                       const std::function<Values()>& otherwise, Odds odds) {
+  if (condition.known) return *condition.known != 0 ? usually() : otherwise();
   const Label rarely = new_label();
   const Label after = new_label();
-  expect(condition, rarely);
+  expect(condition, rarely, odds);
   const Values first = usually();
   const Label first_end = current_;
   jump(after);
@@ -237,6 +244,17 @@ Values Builder::either(const Value& condition, const std::function<Values()>& us
                                               first[i].name, first_end, second[i].name, second_end)));
   }
   return merged;
+}
+
+void Builder::only_if(const Value& condition, const std::function<void()>& body) {
+  if (condition.known == 1) return body();
+  const Label then = new_label();
+  const Label after = new_label();
+  branch(condition, then, after);
+  place(then);
+  body();
+  jump(after);
+  place(after);
 }
 
 void Builder::for_each_bit(const Value& mask, const std::function<void(const Value&)>& body) {

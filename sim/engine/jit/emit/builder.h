@@ -86,12 +86,15 @@ struct Value {
 
 using Values = std::vector<Value>;
 
+// The position of a mask's lowest set bit, in 64 bits. Any position, if it has none.
+Value lowest_bit(const Value& mask);
 // One vector from equal parts, scalars or vectors, whose number is a power of two.
 Value concatenate(std::span<const Value> parts);
 
 class Builder {
  public:
   using Label = std::string;
+  enum class Odds : uint8_t { High, Even };  // that a condition holds
 
   Value constant(ValueType type, uint64_t bits);
   Value constants(ValueType type, const std::function<uint64_t(unsigned)>& element);
@@ -104,10 +107,11 @@ class Builder {
   void jump(const Label& target);
   void branch(const Value& condition, const Label& if_true, const Label& if_false);
   // Goes on if `condition` holds, as it nearly always does.
-  void expect(const Value& condition, const Label& otherwise);
+  void expect(const Value& condition, const Label& otherwise, Odds odds = Odds::High);
   // What one of the two gives. Neither may leave values behind in any other way.
   Values either(const Value& condition, const std::function<Values()>& usually,
-                const std::function<Values()>& otherwise);
+                const std::function<Values()>& otherwise, Odds odds = Odds::High);
+  void only_if(const Value& condition, const std::function<void()>& body);
   // The body gets the position of each set bit, lowest first, in 64 bits.
   void for_each_bit(const Value& mask, const std::function<void(const Value&)>& body);
 

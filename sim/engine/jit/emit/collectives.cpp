@@ -37,7 +37,7 @@ void emit_vote(Context& context, const Instruction& vote, const Value& lanes) {
 void shuffle_freely(Context& context, const Instruction& shfl, const Value& offered, const Value& lanes) {
   using enum semantics::ShuffleMode;
   const semantics::ShuffleMode mode = engine::shuffle_mode(shfl);
-  const Value own = context.builder.constants({32, kLanes}, std::identity{});
+  const Value own = context.lane_numbers();
   const Value selector = context.registers.read(shfl.sources[1], kWholeWarp) & 31;
   const Value control = context.registers.read(shfl.sources[2], kWholeWarp);
   const Value segment = (control >> 8) & 31;

@@ -9,14 +9,16 @@
 namespace softwarp::jit {
 
 struct Context {
-  Context(const Plan& of, SimdLevel level) : plan(of), simd(level) {}
+  explicit Context(const Plan& of) : plan(of) {}
 
   const ir::Instruction& instruction(uint32_t index) const { return plan.function().code[index]; }
   Value word(uint64_t value) { return builder.constant(kWord, value); }
   Value scratch_row(size_t operand) const {
     return block.at(static_cast<int64_t>(sizeof(CompiledBlock) + scratch_slot(operand)));
   }
-  Value alive() const { return warp.at(offsetof(CompiledWarp, alive)).load(kWord); }
+  Value field(size_t offset) const { return warp.at(static_cast<int64_t>(offset)); }
+  Value alive() const { return field(offsetof(CompiledWarp, alive)).load(kWord); }
+  Value lane_numbers() { return builder.constants({32, kLanes}, std::identity{}); }
   // Unless it holds, the interpreter goes on from the last checkpoint.
   void assume(const Value& condition) {
     builder.expect(condition, side_exit);
@@ -24,7 +26,9 @@ struct Context {
   }
 
   const Plan& plan;
-  SimdLevel simd;
+  const bool has_avx512 = plan.geometry.simd == SimdLevel::Avx512;
+  // In which to read an operand for all running lanes.
+  const unsigned form = plan.is_scalar ? 0 : kWholeWarp;
   Builder builder;
   const Value block = builder.named(kPointer, "%block");
   const Value warp = builder.named(kPointer, "%warp");
@@ -33,7 +37,8 @@ struct Context {
   bool uses_side_exit = false;
 };
 
-// A handler's operands, as vectors. Those that it finds among the program's constants are left empty.
+// A handler's operands, in the context's form. Those that it finds among the program's constants are left
+// empty.
 Values read_for_handler(Context& context, uint32_t index);
 // Gives the instruction's results.
 Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes);
@@ -43,6 +48,11 @@ void write_results(Context& context, uint32_t index, const Values& results);
 void emit_instruction(Context& context, uint32_t index);  // any but those that end a segment
 void emit_collective(Context& context, uint32_t index);
 void emit_scattered_access(Context& context, uint32_t index);
+void emit_frame_access(Context& context, const ir::Instruction& access, uint32_t place);
+
+// Makes a load or store in local memory if all its addresses are valid there, and else gives `otherwise()`.
+Values try_local_access(Context& context, const ir::Instruction& access, const Values& sources,
+                        const Value& lanes, const std::function<Values()>& otherwise);
 
 // Loads and stores at affine addresses.
 class AffineAccesses {
@@ -72,8 +82,11 @@ inline Value read_range(Context& context, uint32_t site, size_t field) {
 Value gather(const Value& pointers, unsigned bits, const Value& lanes);
 // Whether addresses lie in a site's range, given how far they are from its first.
 Value is_in_range(const Value& distance, const Value& count, unsigned bytes);
-// Stores lane by lane, in order, at 32-bit offsets from `base`.
-void store_each_lane(Context& context, const ir::Instruction& store, const Values& values, const Value& base,
+// Whether a truth value, or a vector of them, holds in all of `lanes`.
+Value holds_in(const Value& condition, const Value& lanes);
+// Stores the low `size` bytes of each value, lane by lane and in order, at 32-bit offsets from `base`.
+void store_each_lane(Context& context, unsigned size, const Values& values, const Value& base,
                      const Value& offsets, const Value& lanes);
+void store_masked(const Value& pointer, const Value& data, const Value& flags);
 
 }  // namespace softwarp::jit

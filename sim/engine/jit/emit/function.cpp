@@ -15,7 +15,7 @@ Label label_of(uint32_t segment) { return segment == kNowhere ? "done" : text("s
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(const Plan& plan, SimdLevel simd) : plan_(plan), context_(plan, simd) {
+  explicit FunctionEmitter(const Plan& plan) : plan_(plan), context_(plan) {
     context_.registers.address_of = [this](const ir::Operand& symbol) { return address_of(symbol); };
   }
 
@@ -26,8 +26,11 @@ class FunctionEmitter {
     lanes_.store(field(offsetof(CompiledWarp, lanes)).load(kWord));
     builder_.emit(
         text("switch {}, label %fault [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
-    for (uint32_t position = 0; position < plan_.segments.size(); ++position)
+    for (uint32_t position = 0; position < plan_.segments.size(); ++position) {
       builder_.emit(text("i32 {}, label %{}", position, label_of(position)));
+      if (plan_.ends_in_call(position))
+        builder_.emit(text("i32 {}, label %{}.back", plan_.entry_after_call(position), label_of(position)));
+    }
     builder_.emit("]");
     for (position_ = 0; position_ < plan_.segments.size(); ++position_) emit_segment();
     builder_.place("done");
@@ -39,14 +42,14 @@ class FunctionEmitter {
 
  private:
   const Segment& segment() const { return plan_.segments[position_]; }
-  Value field(size_t offset) const { return context_.warp.at(static_cast<int64_t>(offset)); }
+  Value field(size_t offset) const { return context_.field(offset); }
   Value waiting_at(uint32_t position) const { return field(plan_.segment_plans[position].waiting); }
   void finish(Stop why) { builder_.emit(text("ret i32 {}", static_cast<uint32_t>(why))); }
 
   Value address_of(const ir::Operand& symbol) const {
     const ir::Instruction& instruction = context_.instruction(index_);
     const size_t operand = instruction.dests.size() + (&symbol - instruction.sources.data());
-    const engine::Slot slot = plan_.routine->ops[index_].all_slots[operand] & ~engine::kConstantSlot;
+    const engine::Slot slot = plan_.decoded->ops[index_].all_slots[operand] & ~engine::kConstantSlot;
     const Value constants = context_.block.at(offsetof(CompiledBlock, constants)).load(kPointer);
     return constants.at(slot).load({bits_of(ir::class_of(symbol.type))});
   }
@@ -60,7 +63,8 @@ class FunctionEmitter {
 
   void emit_segment() {
     builder_.place(label_of(position_));
-    mask_ = lanes_.load(kWord);
+    mask_ = plan_.is_single_thread() ? context_.word(1) : lanes_.load(kWord);
+    if (plan_.segment_plans[position_].may_meet_others) stop_at_meeting_point();
     if (segment().is_waited()) {
       mask_ = mask_ | waiting_at(position_).load(kWord);
       waiting_at(position_).store(context_.word(0));
@@ -89,6 +93,22 @@ class FunctionEmitter {
     builder_.place(next);
   }
 
+  void stop_at_meeting_point() {
+    const Label stops = builder_.new_label();
+    const Label goes_on = builder_.new_label();
+    builder_.branch(field(offsetof(CompiledWarp, meeting_point)).load(kWord).compare("ugt", position_),
+                    goes_on, stops);
+    builder_.place(stops);
+    stop(Stop::Meeting, segment().is_loop_end ? segment().next : position_, segment().begin);
+    builder_.place(goes_on);
+  }
+
+  Value spend(size_t offset, int32_t cost) {
+    Value left = field(offset).load(kWord) - context_.word(cost);
+    field(offset).store(left);
+    return left;
+  }
+
   void close_side_exit() {
     if (std::exchange(context_.uses_side_exit, false))
       side_exits_.emplace_back(context_.side_exit, checkpoint_);
@@ -103,11 +123,7 @@ class FunctionEmitter {
 
   void repeat_loop() {
     const SegmentPlan& loop = plan_.segment_plans[position_];
-    const auto spend = [&](size_t offset, int32_t cost) {
-      Value left = field(offset).load(kWord) - context_.word(cost);
-      field(offset).store(left);
-      return left;
-    };
+
     const Value fuel = spend(offsetof(CompiledWarp, fuel), loop.length);
     const Value spin_budget = spend(offsetof(CompiledWarp, spin_budget), loop.spin_cost);
     const Label exhausted = builder_.new_label();
@@ -129,11 +145,13 @@ class FunctionEmitter {
       context_.assume(mask_.compare("eq", context_.alive()));
       return stop(Stop::Barrier, segment().next, end);
     }
+    if (last == Lowering::Call) return call(end);
     const ir::Instruction& jump = context_.instruction(segment().end - 1);
     const bool is_conditional =
         last == Lowering::Jump && jump.is_guarded() && segment().target != segment().next;
     const Value taken = is_conditional ? context_.registers.lanes_of(jump) : mask_;
     context_.registers.spill(plan_.live_before(position_, segment().end));
+    if (jump.opcode == ir::Opcode::Return) return leave(context_.registers.lanes_of(jump));
     if (!is_conditional) return go(last == Lowering::Jump ? segment().target : segment().next, mask_);
 
     if (!plan_.uniformity_of(jump.guard).is_uniform()) return diverge(taken);
@@ -142,6 +160,35 @@ class FunctionEmitter {
     go(segment().next, mask_);
     builder_.place(if_taken);
     go(segment().target, mask_);
+  }
+
+  void call(uint32_t instruction) {
+    pass_checkpoint(index_ = instruction);
+    const ir::Operand& callee = context_.instruction(instruction).sources[0];
+    const bool is_uniform = plan_.uniformity_of(callee).is_uniform();
+    const Value all = context_.registers.read(callee, is_uniform ? 0 : kWholeWarp);
+    const Value first = is_uniform ? all : all.element(context_.registers.first_lane());
+    if (!is_uniform) context_.assume(holds_in(all.compare("eq", first.splat(kLanes)), mask_));
+    field(offsetof(CompiledWarp, callee)).store(first);
+    stop(Stop::Call, position_, instruction);
+
+    builder_.place(label_of(position_) + ".back");
+    go_on_with(lanes_.load(kWord));
+  }
+
+  void leave(const Value& lanes) {
+    const Value returned = field(offsetof(CompiledWarp, returned));
+    returned.store(returned.load(kWord) | lanes);
+    if (const int32_t cost = plan_.decoded->ops[segment().end - 1].spin_cost; cost != 0)
+      spend(offsetof(CompiledWarp, spin_budget), cost);
+    go_on_with(mask_ ^ lanes);
+  }
+
+  // There may be none.
+  void go_on_with(const Value& lanes) {
+    lanes_.store(context_.word(0));
+    go_on_unless(lanes.compare("eq", 0), label_of(segment().next_waited));
+    go(segment().next, lanes);
   }
 
   void diverge(const Value& taken) {
@@ -180,14 +227,13 @@ class FunctionEmitter {
 
 }  // namespace
 
-std::string emit_function(const Plan& plan, SimdLevel simd) {
-  const bool is_wide = simd == SimdLevel::Avx512;
+std::string emit_function(const Plan& plan) {
+  const bool is_wide = plan.geometry.simd == SimdLevel::Avx512;
   return text(
       R"(define i32 @{0}(ptr %block, ptr %warp) nounwind "no-builtins" "target-cpu"="{1}" )"
       R"("target-features"="+fast-gather" "prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" {{)"
       "\n{3}}}\n",
-      kEntryName, is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256,
-      FunctionEmitter(plan, simd).run());
+      kEntryName, is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256, FunctionEmitter(plan).run());
 }
 
 }  // namespace softwarp::jit

@@ -4,11 +4,10 @@
 #include <string>
 
 #include "sim/engine/jit/plan/plan.h"
-#include "support/host/simd.h"
 
 namespace softwarp::jit {
 
 // It defines one CompiledFunction, and holds no address: the same text serves any process.
-std::string emit_function(const Plan& plan, SimdLevel simd);
+std::string emit_function(const Plan& plan);
 
 }  // namespace softwarp::jit

@@ -68,7 +68,8 @@ void emit_special(Context& context, const Instruction& instruction) {
   const Uniformity uniformity =
       uniformity_of(special, bits, context.plan.geometry.block, context.plan.geometry.warp_size);
 
-  context.registers.write(instruction, 0, [&](unsigned lane) {
+  context.registers.write(instruction, 0, [&](unsigned wanted) {
+    const unsigned lane = context.plan.is_scalar && !uniformity.is_uniform() ? kWholeWarp : wanted;
     if (uniformity.is_constant()) {
       if (lane != kWholeWarp) return context.builder.constant({bits}, uniformity.pattern[lane]);
       return context.builder.constants({bits, kLanes},
@@ -79,12 +80,31 @@ void emit_special(Context& context, const Instruction& instruction) {
           context.warp.at(offsetof(CompiledWarp, thread_indices)).load(kPointer).at(4 * about.axis * kLanes);
       return (lane == kWholeWarp ? row.load({32, kLanes}) : row.at(4 * lane).load(kWord)).resized(bits);
     }
-    const Value field = about.group == ir::SpecialGroup::BlockIndex
-                            ? context.block.at(offsetof(CompiledBlock, index)).at(4 * about.axis)
-                            : context.block.at(offsetof(CompiledBlock, grid)).at(4 * about.axis);
+    const size_t axes = about.group == ir::SpecialGroup::BlockIndex ? offsetof(CompiledBlock, index)
+                                                                    : offsetof(CompiledBlock, grid);
+    const Value field = special == Special::FrameBase
+                            ? context.field(offsetof(CompiledWarp, frame_begin))
+                            : context.block.at(static_cast<int64_t>(axes) + (4 * about.axis));
     const Value value = field.load(kWord).resized(bits);
     return lane == kWholeWarp ? value.splat(kLanes) : value;
   });
+}
+
+Value own_element(Context& context, const Value& row, unsigned bits) {
+  const Value& lane = context.registers.first_lane();
+  return row.at(lane * lane.like(bits / 8));
+}
+
+void store_row(Context& context, const Value& row, const Value& value) {
+  if (value.type.count != 0) return row.store(value.type.bits == 1 ? value.as_mask() : value);
+  value.type.bits == 1 ? row.store(value.resized(kLanes, true))
+                       : own_element(context, row, value.type.bits).store(value);
+}
+
+Value load_row(Context& context, const Value& row, Type type) {
+  const unsigned bits = bits_of(ir::class_of(type));
+  if (type == Type::Pred) return row.load(kWord).as_flags();
+  return context.plan.is_scalar ? own_element(context, row, bits).load({bits}) : row.load({bits, kLanes});
 }
 
 }  // namespace
@@ -92,7 +112,7 @@ void emit_special(Context& context, const Instruction& instruction) {
 Values read_for_handler(Context& context, uint32_t index) {
   Values sources;
   for (const ir::Operand& source : context.instruction(index).sources)
-    sources.push_back(source.is(Kind::Register) ? context.registers.read(source, kWholeWarp) : Value{});
+    sources.push_back(source.is(Kind::Register) ? context.registers.read(source, context.form) : Value{});
   return sources;
 }
 
@@ -100,8 +120,7 @@ Values call_handler(Context& context, uint32_t index, const Values& sources, con
   const Instruction& instruction = context.instruction(index);
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!instruction.sources[i].is(Kind::Register)) continue;
-    const Value& value = sources[i];
-    context.scratch_row(instruction.dests.size() + i).store(value.type.bits == 1 ? value.as_mask() : value);
+    store_row(context, context.scratch_row(instruction.dests.size() + i), sources[i]);
   }
   const Value handler = context.block.at(offsetof(CompiledBlock, run_handler)).load(kPointer);
   const Value went_well = context.builder.emit(
@@ -109,11 +128,8 @@ Values call_handler(Context& context, uint32_t index, const Values& sources, con
   context.builder.expect(went_well.compare("ne", 0), "fault");
 
   Values results;
-  for (const ir::Operand& dest : instruction.dests) {
-    const Value row = context.scratch_row(results.size());
-    results.push_back(dest.type == Type::Pred ? row.load(kWord).as_flags()
-                                              : row.load({bits_of(ir::class_of(dest.type)), kLanes}));
-  }
+  for (const ir::Operand& dest : instruction.dests)
+    results.push_back(load_row(context, context.scratch_row(results.size()), dest.type));
   return results;
 }
 
@@ -128,7 +144,12 @@ void emit_instruction(Context& context, uint32_t index) {
   if (step.lowering == Lowering::Compute) return emit_computation(context, instruction, *step.formula);
   if (step.lowering == Lowering::Special) return emit_special(context, instruction);
   if (step.lowering == Lowering::Collective) return emit_collective(context, index);
-  if (step.site != kNowhere) return emit_scattered_access(context, index);
+  if (step.lowering == Lowering::Access) {
+    if (const auto place = context.plan.place_in_frame(instruction))
+      return emit_frame_access(context, instruction, *place);
+  }
+  if (step.lowering == Lowering::Access || step.site != kNowhere)
+    return emit_scattered_access(context, index);
   if (!context.plan.calls_handler(index)) return;
   const Values sources = read_for_handler(context, index);
   write_results(context, index,

@@ -19,6 +19,7 @@ Value canonical(const Value& bits) {
 void Registers::begin_segment(Value mask, bool has_waiting_lanes) {
   mask_ = std::move(mask);
   has_waiting_lanes_ = has_waiting_lanes;
+  first_lane_ = lowest_bit(mask_);
   held_.clear();
 }
 
@@ -59,10 +60,9 @@ Value Registers::spread(const Uniformity& uniformity, const Values& parts, unsig
 
 Value Registers::read(const ir::Operand& operand, unsigned lane, bool takes_any_nan) {
   const Uniformity uniformity = plan_.uniformity_of(operand);
-  if (!uniformity.is_affine()) {
-    const Value& value = parts_of(operand.index)[0];
-    return plan_.registers[operand.index].has_loose_nan && !takes_any_nan ? canonical(value) : value;
-  }
+  if (operand.is(Kind::Register) && plan_.registers[operand.index].has_loose_nan && !takes_any_nan)
+    return canonical(read(operand, lane, true));
+  if (!uniformity.is_affine()) return parts_of(operand.index)[0];
   Value value;
   if (!uniformity.is_constant()) {
     value = spread(uniformity,
@@ -92,20 +92,24 @@ void Registers::write(const ir::Instruction& instruction, size_t dest, const Res
   const RegisterPlan& own = plan_.registers[operand.index];
   if (own.uniformity.is_constant() || own.parameter != kNowhere) return;
   const auto finished = [&](unsigned lane) {
-    const Value value = result(lane);
+    Value value = result(lane);
+    if (lane != kWholeWarp && value.type.count != 0) value = value.element(first_lane_);
     return gives_any_nan && !own.has_loose_nan ? canonical(value) : value;
   };
 
   Values parts;
-  if (own.uniformity.is_affine()) {
-    for (unsigned lane = 0; lane < kLanes; lane += own.uniformity.width)
-      parts.push_back(finished(lane).resized(own.uniformity.bits));
-  } else {
-    parts = {finished(kWholeWarp)};
-    if (instruction.is_guarded() && (own.spill_slot != kNowhere || held_.contains(operand.index)))
-      parts[0] = lanes_of(instruction).as_flags().choose(parts[0], parts_of(operand.index)[0]);
+  for (const unsigned lane : lanes_held(operand.index))
+    parts.push_back(lane == kWholeWarp ? finished(lane) : finished(lane).resized(own.uniformity.bits));
+  if (instruction.is_guarded() && (own.spill_slot != kNowhere || held_.contains(operand.index))) {
+    const Value written = own.uniformity.is_affine() ? passes(instruction) : lanes_of(instruction).as_flags();
+    for (size_t i = 0; i < parts.size(); ++i) parts[i] = written.choose(parts[i], parts_of(operand.index)[i]);
   }
   held_[operand.index] = {std::move(parts), true};
+}
+
+Value Registers::passes(const ir::Instruction& instruction) {
+  const Value guard = read(instruction.guard, 0);
+  return instruction.guard.negated ? ~guard : guard;
 }
 
 Value Registers::lanes_of(const ir::Instruction& instruction) {

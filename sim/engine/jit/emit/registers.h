@@ -21,16 +21,21 @@ class Registers {
       : plan_(plan), block_(std::move(block_state)), state_(std::move(warp_state)) {}
 
   void begin_segment(Value mask, bool has_waiting_lanes);
+  // Of the segment's lanes, in 64 bits. Scalar code has no other.
+  const Value& first_lane() const { return first_lane_; }
   // Only an affine operand can be read in a single lane. With `takes_any_nan`, a float's NaN may have any
   // bits.
   Value read(const ir::Operand& operand, unsigned lane, bool takes_any_nan = false);
   // One lane of each group, or kWholeWarp if the register is varying, or none if its value is known.
   std::vector<unsigned> lanes_held(uint32_t reg) const;
-  // Asks `result` for those lanes. With `gives_any_nan`, its NaNs are not yet canonical.
+  // Asks `result` for those lanes. With `gives_any_nan`, its NaNs are not yet canonical. In scalar code it
+  // may give a whole vector.
   void write(const ir::Instruction& instruction, size_t dest, const Result& result,
              bool gives_any_nan = false);
   // The segment's lanes that pass the instruction's guard, as a mask.
   Value lanes_of(const ir::Instruction& instruction);
+  // For a uniform guard.
+  Value passes(const ir::Instruction& instruction);
   void spill(const std::vector<uint32_t>& live);
 
   // For a symbol, whose address is among the program's constants.
@@ -47,7 +52,7 @@ class Registers {
   Value spread(const Uniformity& uniformity, const Values& parts, unsigned lane) const;
 
   const Plan& plan_;
-  Value block_, state_, mask_;
+  Value block_, state_, mask_, first_lane_;
   bool has_waiting_lanes_ = false;
   std::map<uint32_t, Held> held_;
 };

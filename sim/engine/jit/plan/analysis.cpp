@@ -72,15 +72,17 @@ class UniformityAnalysis {
       work_.drain([&](uint32_t instruction) { visit(instruction); });
       bool has_changed = false;
       for (size_t position = 0; position < diverges.size(); ++position) {
-        if (diverges[position] || (round < kMostRounds && !may_diverge(plan_.segments[position]))) continue;
+        if (plan_.is_scalar || diverges[position] ||
+            (round < kMostRounds && !may_diverge(plan_.segments[position])))
+          continue;
         has_changed = diverges[position] = true;
       }
       if (!has_changed) break;
       find_waits(plan_.segments, diverges);
       find_blended();
     }
-    for (RegisterPlan& reg : plan_.registers) {
-      if (reg.uniformity.kind == Uniformity::Kind::Unset) reg.uniformity = Uniformity::varying();
+    for (uint32_t reg = 0; reg < plan_.registers.size(); ++reg) {
+      if (plan_.registers[reg].uniformity.kind == Uniformity::Kind::Unset) widen(reg, Uniformity::varying());
     }
   }
 
@@ -90,8 +92,9 @@ class UniformityAnalysis {
 
   void widen(uint32_t reg, const Uniformity& uniformity) {
     Uniformity& own = plan_.registers[reg].uniformity;
-    const Uniformity joined = uniformity.is_affine() && uniformity.bits != bits(reg) ? Uniformity::varying()
-                                                                                     : join(own, uniformity);
+    Uniformity joined = uniformity.is_affine() && uniformity.bits != bits(reg) ? Uniformity::varying()
+                                                                               : join(own, uniformity);
+    if (plan_.is_scalar && !joined.is_uniform()) joined = Uniformity::uniform(bits(reg));
     if (joined == own) return;
     own = joined;
     work_.note_change(reg);
@@ -103,9 +106,12 @@ class UniformityAnalysis {
     for (const ir::Operand& source : instruction.sources) {
       if (sources_.emplace_back(plan_.uniformity_of(source)).kind == Uniformity::Kind::Unset) return;
     }
+    const Uniformity guard =
+        instruction.is_guarded() ? plan_.uniformity_of(instruction.guard) : Uniformity::uniform(32);
+    if (guard.kind == Uniformity::Kind::Unset) return;
     for (const ir::Operand& dest : instruction.dests) {
-      if (!dest.is(Kind::Register)) continue;
-      widen(dest.index, instruction.is_guarded() ? Uniformity::varying() : result_of(index, dest));
+      if (dest.is(Kind::Register))
+        widen(dest.index, guard.is_uniform() ? result_of(index, dest) : Uniformity::varying());
     }
   }
 
@@ -118,9 +124,8 @@ class UniformityAnalysis {
         return jit::uniformity_of(static_cast<ir::Special>(instruction.sources[0].index), size,
                                   plan_.geometry.block, plan_.geometry.warp_size);
       case Lowering::Access:
-        return has_affine_addresses(instruction, sources_[0])
-                   ? Uniformity::uniform(size, sources_[0].flat_width())
-                   : Uniformity::varying();
+        return plan_.is_affine_access(index) ? Uniformity::uniform(size, sources_[0].flat_width())
+                                             : Uniformity::varying();
       case Lowering::Collective: {
         const bool is_uniform = instruction.opcode == Opcode::Activemask ||
                                 (instruction.opcode == Opcode::Vote && sources_[1].is_uniform()) ||
@@ -174,8 +179,10 @@ void find_uniformity(Plan& plan) { UniformityAnalysis(plan).run(); }
 void find_loose_nans(Plan& plan) {
   for (uint32_t reg = 0; reg < plan.registers.size(); ++reg) {
     const ir::RegisterClass kind = plan.function().registers[reg];
-    if (plan.registers[reg].uniformity.is_affine() || kind == ir::RegisterClass::Predicate) continue;
-    plan.registers[reg].has_loose_nan = kind != ir::RegisterClass::Wide;
+    const Uniformity& uniformity = plan.registers[reg].uniformity;
+    const bool may_be_float =
+        !uniformity.is_affine() || (!uniformity.is_constant() && uniformity.flat_width() == uniformity.width);
+    plan.registers[reg].has_loose_nan = may_be_float && kind == ir::RegisterClass::Narrow;
   }
   Worklist work(plan);
   work.drain([&](uint32_t index) {

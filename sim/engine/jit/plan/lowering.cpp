@@ -28,19 +28,18 @@ Lowering lowering_of(const Instruction& instruction, SimdLevel simd) {
       using enum ir::SpecialGroup;
       const bool is_at_hand = is_one_of(info(instruction.special()).group,
                                         {ThreadIndex, BlockSize, BlockIndex, GridSize, OfLane});
-      return is_at_hand ? Lowering::Special : Lowering::Handler;
+      return is_at_hand || instruction.special() == ir::Special::FrameBase ? Lowering::Special
+                                                                           : Lowering::Handler;
     }
     case Opcode::Load:
-    case Opcode::Store: {
-      const bool is_local =
-          instruction.space == ir::Space::Local || instruction.space == ir::Space::CallParam;
-      return is_local || instruction.has(Modifier::ClusterWindow) || engine::needs_order(instruction)
-                 ? Lowering::Handler
-                 : Lowering::Access;
-    }
+    case Opcode::Store:
+      return instruction.has(Modifier::ClusterWindow) || engine::needs_order(instruction) ? Lowering::Handler
+                                                                                          : Lowering::Access;
     case Opcode::Activemask: return Lowering::Collective;
     case Opcode::Branch:
+    case Opcode::Return:
     case Opcode::Exit: return Lowering::Jump;
+    case Opcode::Call: return instruction.is_guarded() ? Lowering::Deoptimize : Lowering::Call;
     case Opcode::Barrier: {
       const ir::Operand& number = instruction.sources[0];
       const bool is_fixed = number.is(Kind::Immediate) && number.value < engine::Block::kBarriers &&

@@ -15,13 +15,14 @@ enum class Lowering : uint8_t {
   Access,      // a plain load or store
   Collective,  // needs all its members present
   Handler,     // calls the interpreter's
-  Jump,        // a branch or an exit
+  Jump,        // a branch, a return or an exit
+  Call,        // stops, to go on when the runner has made the call
   Barrier,     // stops, to go on when the block says so
   Deoptimize,  // hands the warp to the interpreter
 };
 
 inline bool ends_segment(Lowering lowering) {
-  return is_one_of(lowering, {Lowering::Jump, Lowering::Barrier, Lowering::Deoptimize});
+  return is_one_of(lowering, {Lowering::Jump, Lowering::Call, Lowering::Barrier, Lowering::Deoptimize});
 }
 
 Lowering lowering_of(const ir::Instruction& instruction, SimdLevel simd);

@@ -20,13 +20,16 @@ void cost_loops(Plan& plan) {
     SegmentPlan& loop = plan.segment_plans[segment.loop_end];
     loop.length += static_cast<int32_t>(segment.end - segment.begin);
     if (segment.end > segment.begin)
-      loop.spin_cost = std::max(loop.spin_cost, plan.routine->ops[segment.end - 1].spin_cost);
+      loop.spin_cost = std::max(loop.spin_cost, plan.decoded->ops[segment.end - 1].spin_cost);
   }
 }
 
 // What compiled code saves on an instruction, in halves of the interpreter's time for a simple one.
 int64_t gain_of(const Plan& plan, uint32_t instruction) {
-  const bool always_calls = plan.calls_handler(instruction) && plan.steps[instruction].site == kNowhere;
+  const InstructionPlan& step = plan.steps[instruction];
+  const bool always_calls =
+      plan.calls_handler(instruction) && step.site == kNowhere && step.lowering != Lowering::Access;
+  if (step.lowering == Lowering::Call) return kCostOfEntering;
   const ir::Instruction& own = plan.function().code[instruction];
   // Each operand of a handler is copied.
   return always_calls ? -std::max<int64_t>((std::ssize(own.dests) + std::ssize(own.sources)) / 4, 1) : 2;
@@ -55,18 +58,25 @@ void find_worthwhile_entries(Plan& plan) {
   }
   for (size_t position = 0; position < plan.segments.size(); ++position) {
     SegmentPlan& own = plan.segment_plans[position];
-    const bool is_start = position == 0 && &plan.function() == &plan.kernel->functions.front();
+    const bool is_start = position == 0 && plan.is_entry();
     own.is_worth_entering =
         gain[position] >= (is_start ? -kCostOfEntering : kCostOfEntering + (8 * std::ssize(own.live)));
   }
 }
 
+void find_meeting_points(Plan& plan) {
+  for (uint32_t position = 0; position < plan.segments.size(); ++position) {
+    for (const uint32_t successor : plan.segments[position].successors)
+      plan.segment_plans[successor].may_meet_others |= successor > position + 1;
+  }
+}
+
 }  // namespace
 
-Plan::Plan(const ir::Kernel& whole, const engine::Routine& own, const Geometry& sizes)
-    : kernel(&whole),
-      routine(&own),
-      geometry(sizes),
+Plan::Plan(const engine::Program& program, const Version& version)
+    : Version(version),
+      kernel(&program.kernel()),
+      decoded(&program.routines()[routine]),
       segments(schedule(function())),
       segment_plans(segments.size()),
       steps(function().code.size()),
@@ -77,11 +87,13 @@ Plan::Plan(const ir::Kernel& whole, const engine::Routine& own, const Geometry& 
   }
   find_live_registers(*this);
   find_uniformity(*this);
+  find_fixed_registers(*this);
   find_loose_nans(*this);
   find_sites_and_checkpoints(*this);
   assign_spill_slots(*this);
   cost_loops(*this);
   find_worthwhile_entries(*this);
+  if (is_scalar && !is_single_thread()) find_meeting_points(*this);
 }
 
 Uniformity Plan::uniformity_of(const ir::Operand& operand) const {
@@ -120,14 +132,34 @@ bool Plan::checks_wrap(const ir::Instruction& instruction, unsigned source) cons
 
 bool Plan::is_affine_access(uint32_t instruction) const {
   const ir::Instruction& own = function().code[instruction];
-  return steps[instruction].lowering == Lowering::Access &&
+  return steps[instruction].lowering == Lowering::Access && !may_be_local(own) &&
          (reads_fixed_parameter(*kernel, own) || has_affine_addresses(own, uniformity_of(own.sources[0])));
+}
+
+bool Plan::may_be_local(const ir::Instruction& access) const {
+  return ir::window_of(access.space) == ir::kLocalWindow ||
+         (access.space == ir::Space::Generic && has_generic_locals);
+}
+
+std::optional<uint32_t> Plan::place_in_frame(const ir::Instruction& access) const {
+  const ir::Operand& address = access.sources[0];
+  const Uniformity uniformity = uniformity_of(address);
+  const bool is_constant = is_entry() && uniformity.is_constant() && uniformity.is_uniform();
+  const bool is_fixed = is_constant || (address.is(Kind::Register) && registers[address.index].past_frame);
+  if (!is_fixed || !may_be_local(access)) return std::nullopt;
+  const uint64_t start =
+      is_constant ? uniformity.pattern[0] : registers[address.index].past_frame.value_or(0);
+  const uint64_t place = start + access.offset - (access.space == ir::Space::Generic ? ir::kLocalWindow : 0);
+  const uint64_t bytes = ir::size_of(access.type) * access.vector;
+  const bool is_valid = place < function().frame_size && place + bytes <= function().frame_size &&
+                        place % bytes == 0 && bytes <= function().frame_alignment;
+  return is_valid ? std::optional<uint32_t>(place) : std::nullopt;
 }
 
 bool Plan::calls_handler(uint32_t instruction) const {
   const ir::Instruction& own = function().code[instruction];
   switch (steps[instruction].lowering) {
-    case Lowering::Access: return !is_affine_access(instruction);
+    case Lowering::Access: return !is_affine_access(instruction) && !place_in_frame(own);
     case Lowering::Collective:
       return own.opcode == ir::Opcode::Match || own.opcode == ir::Opcode::Redux ||
              own.opcode == ir::Opcode::Elect || ir::needs_whole_warp(own.opcode);

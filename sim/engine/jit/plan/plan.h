@@ -8,18 +8,9 @@
 #include "sim/engine/jit/plan/lowering.h"
 #include "sim/engine/jit/plan/schedule.h"
 #include "sim/engine/jit/plan/uniformity.h"
-#include "sim/engine/program/program.h"
+#include "sim/engine/jit/plan/version.h"
 
 namespace softwarp::jit {
-
-// Code is specialised for these.
-struct Geometry {
-  ir::Dim3 block;
-  uint32_t warp_size = kLanes;
-  SimdLevel simd = SimdLevel::Avx2;
-
-  bool operator==(const Geometry&) const = default;
-};
 
 struct RegisterPlan {
   Uniformity uniformity;
@@ -33,6 +24,8 @@ struct RegisterPlan {
   uint32_t spill_slot = kNowhere;
   // If it only ever holds the kernel parameter at this offset, it needs no spill slot either.
   uint32_t parameter = kNowhere;
+  // If it only ever holds the address of the function's frame plus this.
+  std::optional<uint64_t> past_frame;
 };
 
 // Loads and stores of one size at constant offsets from one affine address, which one check covers. Or a
@@ -61,20 +54,35 @@ struct SegmentPlan {
   int32_t length = 0, spin_cost = 0;
   // Whether entering compiled code here gains more than moving the registers costs.
   bool is_worth_entering = false;
+  // In scalar code: lanes outside it may be waiting here, so it looks whether it should stop.
+  bool may_meet_others = false;
 };
 
-struct Plan {
-  Plan(const ir::Kernel& kernel, const engine::Routine& routine, const Geometry& geometry);
+struct Plan : Version {
+  Plan(const engine::Program& program, const Version& version);
 
-  const ir::Function& function() const { return *routine->function; }
+  bool is_entry() const { return routine == 0; }
+  bool is_single_thread() const { return geometry.block.count() == 1; }
+
+  const ir::Function& function() const { return *decoded->function; }
   Uniformity uniformity_of(const ir::Operand& operand) const;
   // The registers needed before `instruction`, which may be the segment's end. In order.
   std::vector<uint32_t> live_before(uint32_t segment, uint32_t instruction) const;
+  bool ends_in_call(uint32_t position) const {
+    const Segment& segment = segments[position];
+    return !segment.is_loop_end && !segment.deoptimizes && steps[segment.end - 1].lowering == Lowering::Call;
+  }
+  // Where compiled code goes on after a segment's call, in place of a segment's position.
+  uint32_t entry_after_call(uint32_t position) const { return segments.size() + position; }
   // Where the interpreter takes over from a segment that deoptimises.
   uint32_t deoptimization_point(const Segment& segment) const;
   // Whether compiled code must make sure that a source which it widens does not wrap around.
   bool checks_wrap(const ir::Instruction& instruction, unsigned source) const;
   bool is_affine_access(uint32_t instruction) const;
+  // Whether compiled code looks for an access's addresses in local memory.
+  bool may_be_local(const ir::Instruction& access) const;
+  // For an access that is known to lie in the function's own frame: where.
+  std::optional<uint32_t> place_in_frame(const ir::Instruction& access) const;
   // Whether compiled code may call the instruction's handler. A scattered access does so only for addresses
   // outside its site's range.
   bool calls_handler(uint32_t instruction) const;
@@ -85,14 +93,14 @@ struct Plan {
   }
 
   const ir::Kernel* kernel;
-  const engine::Routine* routine;
-  Geometry geometry;
+  const engine::Routine* decoded;
 
   std::vector<Segment> segments;
   std::vector<SegmentPlan> segment_plans;
   std::vector<InstructionPlan> steps;  // by instruction
   std::vector<RegisterPlan> registers;
   std::vector<AccessSite> sites;
+  uint32_t header_size = 0;   // of a CompiledWarp with its masks of waiting lanes
   uint32_t state_size = 0;    // of a CompiledWarp with its spill slots
   uint32_t scratch_size = 0;  // of the rows through which handlers get their operands
 };
@@ -108,6 +116,7 @@ constexpr engine::Slot scratch_slot(size_t operand) {
 // The passes that fill in a Plan, in their order.
 void find_live_registers(Plan& plan);
 void find_uniformity(Plan& plan);
+void find_fixed_registers(Plan& plan);
 void find_loose_nans(Plan& plan);
 void find_sites_and_checkpoints(Plan& plan);
 void assign_spill_slots(Plan& plan);

@@ -54,8 +54,8 @@ std::vector<Segment> split(const ir::Function& function) {
     segment.deoptimizes = lowering == Lowering::Deoptimize;
     // Lanes bound for an exit take it at once, so that no barrier or collective has to wait for them.
     const auto link = [&](uint32_t instruction) {
-      if (always_exits(code[instruction]) && lowering != Lowering::Barrier &&
-          lowering != Lowering::Deoptimize)
+      if (always_exits(code[instruction]) &&
+          !is_one_of(lowering, {Lowering::Barrier, Lowering::Call, Lowering::Deoptimize}))
         return kNowhere;
       return segment.successors.emplace_back(segment_of[instruction]);
     };

@@ -26,10 +26,9 @@ class SiteFinder {
       InstructionPlan& step = plan_.steps[i];
       const bool is_affine = plan_.is_affine_access(i);
       const bool checks = (is_affine && opens_site(i)) || tests_assumption(i);
-      if (!is_affine && (step.lowering == Lowering::Access || engine::counts_in_shared(instruction)) &&
-          instruction.sources[0].is(ir::Operand::Kind::Register))
-        add_site(i);
-      step.is_checkpoint = (checks && has_acted) || step.lowering == Lowering::Barrier;
+      if (!is_affine && has_scattered_site(i)) add_site(i);
+      step.is_checkpoint =
+          (checks && has_acted) || is_one_of(step.lowering, {Lowering::Barrier, Lowering::Call});
       has_acted = (has_acted && !checks) || has_side_effect(instruction);
       ir::for_each_register_written(instruction, [&](uint32_t reg) { open_.erase(reg); });
       if (plan_.calls_handler(i)) {
@@ -40,6 +39,13 @@ class SiteFinder {
   }
 
  private:
+  bool has_scattered_site(uint32_t index) const {
+    const Instruction& access = plan_.function().code[index];
+    if (plan_.steps[index].lowering != Lowering::Access && !engine::counts_in_shared(access)) return false;
+    return access.sources[0].is(ir::Operand::Kind::Register) &&
+           ir::window_of(access.space) != ir::kLocalWindow && !plan_.place_in_frame(access);
+  }
+
   bool tests_assumption(uint32_t index) const {
     const Instruction& instruction = plan_.function().code[index];
     if (plan_.steps[index].lowering == Lowering::Collective) return true;

@@ -41,24 +41,6 @@ std::vector<Span> find_spans(const Plan& plan) {
   return spans;
 }
 
-void find_parameters(Plan& plan) {
-  std::vector<uint32_t> writers(plan.registers.size());
-  for (const uint32_t reg : plan.segment_plans[0].live) ++writers[reg];
-  for (const ir::Instruction& instruction : plan.function().code)
-    ir::for_each_register_written(instruction, [&](uint32_t reg) { ++writers[reg]; });
-  for (const ir::Instruction& instruction : plan.function().code) {
-    if (instruction.dests.size() != 1 || !instruction.dests[0].is(ir::Operand::Kind::Register)) continue;
-    RegisterPlan& own = plan.registers[instruction.dests[0].index];
-    if (writers[instruction.dests[0].index] != 1 || !own.uniformity.is_uniform() ||
-        8 * ir::size_of(instruction.type) != own.uniformity.bits)
-      continue;
-    if (reads_fixed_parameter(*plan.kernel, instruction))
-      own.parameter = instruction.sources[0].value + instruction.offset;
-    if (instruction.opcode == ir::Opcode::Mov && instruction.sources[0].is(ir::Operand::Kind::Register))
-      own.parameter = plan.registers[instruction.sources[0].index].parameter;
-  }
-}
-
 }  // namespace
 
 uint32_t spill_slot_size(const Plan& plan, uint32_t reg) {
@@ -107,7 +89,6 @@ void find_live_registers(Plan& plan) {
 // Registers of one size share a spill slot if they are never needed together, so that a block's state stays
 // in cache.
 void assign_spill_slots(Plan& plan) {
-  find_parameters(plan);
   const std::vector<Span> spans = find_spans(plan);
   std::map<uint32_t, std::vector<uint32_t>> by_size;
   for (uint32_t reg = 0; reg < spans.size(); ++reg) {
@@ -120,6 +101,7 @@ void assign_spill_slots(Plan& plan) {
     if (plan.segments[position].is_waited())
       plan.segment_plans[position].waiting = std::exchange(end, end + sizeof(LaneMask));
   }
+  plan.header_size = end;
   for (auto& [size, registers] : by_size) {
     end = round_up<uint32_t>(end, std::min<uint32_t>(size, engine::kCacheLine));
     std::ranges::stable_sort(registers, {}, [&](uint32_t reg) { return spans[reg].first; });

@@ -216,6 +216,7 @@ Uniformity uniformity_of(Special special, unsigned bits, ir::Dim3 block, unsigne
     case Special::NtidX: return Uniformity::constant(bits, block.x);
     case Special::NtidY: return Uniformity::constant(bits, block.y);
     case Special::NtidZ: return Uniformity::constant(bits, block.z);
+    case Special::FrameBase:
     case Special::CtaidX:
     case Special::CtaidY:
     case Special::CtaidZ:

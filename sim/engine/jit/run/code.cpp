@@ -3,8 +3,8 @@
 namespace softwarp::jit {
 
 Code::Code(Plan made)
-    : plan(std::move(made)), handler_ops(plan.routine->ops), handler_slots(plan.routine->slots) {
-  const engine::Routine& routine = *plan.routine;
+    : plan(std::move(made)), handler_ops(plan.decoded->ops), handler_slots(plan.decoded->slots) {
+  const engine::Routine& routine = *plan.decoded;
   for (uint32_t position = 0; position < plan.segments.size(); ++position) {
     const Segment& segment = plan.segments[position];
     const auto note_live = [&](uint32_t index) { live_inside[index] = plan.live_before(position, index); };

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "sim/engine/interpreter/control/calls.h"
 #include "sim/engine/interpreter/lanes.h"
 #include "sim/semantics/arithmetic/float_rules.h"
 
@@ -17,7 +18,7 @@ class Register {
   Register(const Plan& plan, uint32_t reg, const engine::Warp& warp, CompiledWarp& state)
       : own_(plan.registers[reg]),
         kind_(plan.function().registers[reg]),
-        row_(warp.frame().registers.data() + plan.routine->registers.slots[reg]),
+        row_(warp.frame().registers.data() + plan.decoded->registers.slots[reg]),
         spill_slot_(own_.spill_slot == kNowhere ? nullptr
                                                 : reinterpret_cast<std::byte*>(&state) + own_.spill_slot) {
     if (own_.parameter != kNowhere)
@@ -116,7 +117,7 @@ bool find_waiting(const Plan& plan, const engine::Warp& warp, std::vector<Place>
       exiting |= path.lanes;
       continue;
     }
-    const uint32_t index = path.op - plan.routine->ops.data();
+    const uint32_t index = path.op - plan.decoded->ops.data();
     const uint32_t position = plan.steps[index].segment;
     const Segment& segment = plan.segments[position];
     if (path.state != Path::State::Ready || segment.begin != index || position <= running ||
@@ -127,15 +128,35 @@ bool find_waiting(const Plan& plan, const engine::Warp& warp, std::vector<Place>
   return true;
 }
 
+// Scalar code leaves the other paths with the interpreter, and stops where the nearest one waits. Nothing if
+// it would not notice that place.
+std::optional<uint32_t> find_meeting_point(const Plan& plan, const engine::Warp& warp, uint32_t running) {
+  uint32_t nearest = kNowhere;
+  for (const Path& path : warp.waiting_paths()) {
+    if (path.frame != &warp.frame() || path.state != Path::State::Ready ||
+        always_exits(*path.op->instruction))
+      continue;
+    const uint32_t position = plan.steps[path.op - plan.decoded->ops.data()].segment;
+    if (position < running) continue;
+    if (position == running || !plan.segment_plans[position].may_meet_others) return std::nullopt;
+    nearest = std::min(nearest, position);
+  }
+  return nearest;
+}
+
 }  // namespace
 
-bool take_lanes(const Code& code, engine::Warp& warp, CompiledWarp& state) {
-  const Plan& plan = code.plan;
-  const uint32_t running = plan.steps[warp.next_op() - plan.routine->ops.data()].segment;
+bool take_lanes(const Workspace& workspace, engine::Warp& warp) {
+  const Plan& plan = workspace.code().plan;
+  CompiledWarp& state = workspace.state(warp.index());
+  const uint32_t running = plan.steps[warp.next_op() - plan.decoded->ops.data()].segment;
   std::vector<Place> places = {{running, warp.active()}};
   LaneMask exiting = 0;
-  if (!find_waiting(plan, warp, places, exiting)) return false;
+  const std::optional<uint32_t> meeting_point =
+      plan.is_scalar ? find_meeting_point(plan, warp, running) : kNowhere;
+  if (!meeting_point || (!plan.is_scalar && !find_waiting(plan, warp, places, exiting))) return false;
 
+  workspace.start(state, warp, warp.active());
   for (const Place& place : places) {
     for (const uint32_t reg : plan.segment_plans[place.segment].live) {
       LaneMask lanes = 0;
@@ -149,33 +170,40 @@ bool take_lanes(const Code& code, engine::Warp& warp, CompiledWarp& state) {
   for (const Place& place : std::span(places).subspan(1))
     waiting_at(plan, place.segment, state) = place.lanes;
   state.segment = running;
-  state.lanes = warp.active();
+  state.meeting_point = *meeting_point;
   state.instruction = plan.segments[running].begin;
   state.alive = warp.alive() & ~exiting;
   state.spin_budget = warp.spin_budget();
-  warp.hand_over_call();
+  plan.is_scalar ? warp.hand_over_turn() : warp.hand_over_call();
   return true;
 }
 
-void return_lanes(const Code& code, CompiledWarp& state, engine::Warp& warp) {
+void return_lanes(const Code& code, CompiledWarp& state, engine::Warp& warp, Stop stop) {
   const Plan& plan = code.plan;
-  const auto give = [&](uint32_t instruction, const std::vector<uint32_t>& live, LaneMask lanes) {
+  engine::Frame& frame = warp.frame();
+  if (state.returned != 0) {
+    engine::leave_call(warp, frame, state.returned);
+    warp.add_path({frame.call + 1, frame.caller, state.returned});
+  }
+  if (stop == Stop::Done) return;
+
+  const auto give = [&](const std::vector<uint32_t>& live, LaneMask lanes) {
     for (const uint32_t reg : live) Register(plan, reg, warp, state).give(lanes);
-    warp.add_path({&plan.routine->ops[instruction], &warp.frame(), lanes});
   };
   const bool is_at_start = state.instruction == plan.segments[state.segment].begin;
-  give(state.instruction,
-       is_at_start ? plan.segment_plans[state.segment].live : code.live_inside.at(state.instruction),
+  give(is_at_start ? plan.segment_plans[state.segment].live : code.live_inside.at(state.instruction),
        state.lanes);
+  if (stop != Stop::Call) warp.add_path({&plan.decoded->ops[state.instruction], &frame, state.lanes});
 
-  LaneMask left = state.alive & ~state.lanes;
+  LaneMask left = plan.is_scalar ? 0 : state.alive & ~state.lanes;
   for (uint32_t position = state.segment + 1; left != 0 && position < plan.segments.size(); ++position) {
     const Segment& segment = plan.segments[position];
     const LaneMask lanes = segment.is_waited() ? std::exchange(waiting_at(plan, position, state), 0) : 0;
-    if (lanes != 0) give(segment.begin, plan.segment_plans[position].live, lanes);
+    if (lanes == 0) continue;
+    give(plan.segment_plans[position].live, lanes);
+    warp.add_path({&plan.decoded->ops[segment.begin], &frame, lanes});
     left &= ~lanes;
   }
-  warp.take_back(state.alive, state.spin_budget);
 }
 
 }  // namespace softwarp::jit

@@ -1,14 +1,15 @@
-// Moves the lanes of one call between the interpreter and compiled code.
+// Moves a warp's running call between the interpreter and compiled code.
 #pragma once
 
-#include "sim/engine/jit/run/code.h"
+#include "sim/engine/jit/run/workspace.h"
 
 namespace softwarp::jit {
 
-// Takes the lanes of the warp's running call, which must be at the start of a segment. False, with the warp
-// unchanged, if the code was not made for where they are or for what their registers hold.
-bool take_lanes(const Code& code, engine::Warp& warp, CompiledWarp& state);
-// The running lanes go on at `state.instruction`, and those that wait go on where they are.
-void return_lanes(const Code& code, CompiledWarp& state, engine::Warp& warp);
+// The running path must be at the start of a segment. False if compiled code cannot go on from the warp's
+// state, which is then unchanged.
+bool take_lanes(const Workspace& workspace, engine::Warp& warp);
+// Gives the warp's running frame its registers and paths. `stop` is why the code has stopped; after a call,
+// the running lanes' paths are in the callee.
+void return_lanes(const Code& code, CompiledWarp& state, engine::Warp& warp, Stop stop);
 
 }  // namespace softwarp::jit

@@ -16,6 +16,8 @@ constexpr uint32_t kTurnsPerTiming = 61;
 // help.
 constexpr double kSlowestPace = 60e-9;
 
+constexpr double kPaceOfVectorCode = 2e-9;
+
 // All in instructions.
 constexpr int32_t kFuel = 1 << 16;
 constexpr int64_t kCostOfCall = 16;
@@ -34,99 +36,101 @@ int32_t fuel_under(const engine::HostWatch& watch) {
   return static_cast<int32_t>(std::min<int64_t>(kFuel, watch.interval()));
 }
 
-Stop run_compiled(const Workspace& workspace, CompiledWarp& state, int32_t fuel, int64_t& budget) {
-  state.fuel = fuel;
-  const Stop stop = workspace.run(state);
-  budget -= kCostOfCall + fuel - state.fuel;
-  return stop;
-}
-
 }  // namespace
 
 Runner::Runner(KernelEngine& engine, engine::Block& block)
-    : engine_(engine),
-      block_(block),
-      functions_(block.launch().program->routines().size()),
-      held_(block.warps().size()) {}
+    : workspaces_(engine, block), block_(block), heat_(engine.versions()), held_(block.warps().size()) {}
 
 Runner::~Runner() {
-  for (size_t routine = 0; routine < functions_.size(); ++routine) report_heat(routine, false);
+  for (size_t version = 0; version < heat_.size(); ++version) report_heat(version, false);
 }
 
-void Runner::report_heat(size_t routine, bool goes_on) {
-  Function& function = functions_[routine];
-  const int64_t added = function.interpreted - std::exchange(function.reported, function.interpreted);
+void Runner::report_heat(size_t version, bool goes_on) {
+  Heat& heat = heat_[version];
+  const int64_t added = heat.interpreted - std::exchange(heat.reported, heat.interpreted);
   if (added == 0) return;
-  const double pace = std::min(kSlowestPace, function.timed_seconds / static_cast<double>(function.timed));
-  const double each_block = pace * static_cast<double>(function.interpreted) / static_cast<double>(blocks_);
+  const double pace = std::min(kSlowestPace, heat.timed_seconds / static_cast<double>(heat.timed));
+  const double each_block = pace * static_cast<double>(heat.interpreted) / static_cast<double>(blocks_);
   const uint64_t blocks_left = goes_on ? block_.launch().grid.count() - block_.number() - 1 : 0;
-  engine_.add_heat(routine, pace * static_cast<double>(added), each_block * static_cast<double>(blocks_left));
-}
-
-Workspace* Runner::workspace_of(size_t routine) {
-  std::unique_ptr<Workspace>& workspace = functions_[routine].workspace;
-  if (!workspace) {
-    if (const Code* code = engine_.code_of(routine)) workspace = std::make_unique<Workspace>(*code, block_);
-  }
-  return workspace.get();
+  workspaces_.engine().add_heat(version, pace * static_cast<double>(added),
+                                each_block * static_cast<double>(blocks_left));
 }
 
 void Runner::start() {
   ++blocks_;
   if (!are_together_) {
     for (Warp& warp : block_.warps()) warp.start();
-    std::ranges::fill(held_, Held{});
+    for (Held& held : held_) held.pause = 0;
   }
-  const Workspace* entry = workspace_of(0);
+  const Workspace* entry =
+      workspaces_.best_for(block_.launch().program->entry(), block_.warps()[0].present());
   are_together_ = entry && entry->code().plan.segment_plans[0].is_worth_entering;
   if (!are_together_) return;
   entry->begin_block();
   entry->start_warps();
+  for (size_t warp = 0; warp < held_.size(); ++warp) held_[warp].calls.begin(*entry, warp);
   next_warp_ = 0;
   barrier_ = kNowhere;
+}
+
+inline Stop Runner::run_compiled(Warp& warp, int32_t fuel, int64_t& budget) {
+  CallChain& calls = held_[warp.index()].calls;
+  const Stop stop = calls.run(workspaces_, warp, fuel);
+  budget -= kCostOfCall + fuel - calls.state().fuel;
+  return stop;
+}
+
+// After it ran out of fuel. A lane that is alone for so long should move to scalar code.
+bool Runner::may_go_on(const CallChain& calls) {
+  const Plan& plan = calls.code().plan;
+  const CompiledWarp& state = calls.state();
+  if (state.spin_budget < 0) return false;
+  if (plan.is_scalar || !std::has_single_bit(state.lanes)) return true;
+  const size_t scalar = KernelEngine::version_of(plan.routine, true);
+  workspaces_.engine().add_heat(scalar, kPaceOfVectorCode * fuel_under(block_.host_watch()), 0);
+  return !workspaces_.find(scalar);
 }
 
 // Runs each warp up to the next barrier. If one stops for another reason, it returns that. It works on local
 // copies of members, since stores to those would queue up behind the kernel's own.
 std::optional<Stop> Runner::run_round(int64_t& budget) {
-  const Workspace& workspace = *functions_[0].workspace;
   const size_t count = held_.size();
   const int32_t fuel = fuel_under(block_.host_watch());
   int64_t left = budget;
   uint32_t barrier = barrier_;
-  std::optional<Stop> varying;
+  std::optional<Stop> unusual;
   size_t warp = next_warp_;
   for (; warp < count; ++warp) {
-    CompiledWarp& state = workspace.state(warp);
-    if (state.alive == 0) continue;
+    const CallChain& calls = held_[warp].calls;
+    if (calls.state().alive == 0) continue;
     if (left <= 0) [[unlikely]] {
       block_.host_watch().look();
     }
-    const Stop stop = run_compiled(workspace, state, fuel, left);
+    const Stop stop = run_compiled(block_.warps()[warp], fuel, left);
     if (stop == Stop::Done) continue;
-    if (stop != Stop::Barrier || (barrier != kNowhere && barrier != state.instruction)) {
-      varying = stop;
+    if (stop != Stop::Barrier || calls.depth() != 0 ||
+        (barrier != kNowhere && barrier != calls.state().instruction)) {
+      unusual = stop;
       break;
     }
-    barrier = state.instruction;
+    barrier = calls.state().instruction;
   }
   budget = left;
   barrier_ = barrier;
   next_warp_ = warp;
-  return varying;
+  return unusual;
 }
 
 // A barrier that all warps reach in one round needs no bookkeeping.
 Runner::Together Runner::run_together(int64_t& budget) {
   while (are_together_) {
     if (budget <= 0) return Together::Running;
-    const Workspace& workspace = *functions_[0].workspace;
     if (const std::optional<Stop> stop = run_round(budget)) {
-      if (stop != Stop::OutOfFuel || workspace.state(next_warp_).spin_budget < 0) stop_running_together(stop);
+      if (stop != Stop::OutOfFuel || !may_go_on(held_[next_warp_].calls)) stop_running_together(stop);
       continue;
     }
     if (barrier_ == kNowhere) return Together::Finished;
-    const engine::Arrival arrival = arrival_at(workspace.code(), barrier_);
+    const engine::Arrival arrival = arrival_at(held_[0].calls.code(), barrier_);
     if (arrival.expected_threads != 0 || !arrival.waits) stop_running_together(std::nullopt);
     next_warp_ = 0;
     barrier_ = kNowhere;
@@ -137,13 +141,9 @@ Runner::Together Runner::run_together(int64_t& budget) {
 // Tells the block what has happened so far. `last` is why the warp whose turn it is has stopped.
 void Runner::stop_running_together(std::optional<Stop> last) {
   are_together_ = false;
-  Workspace* workspace = functions_[0].workspace.get();
+  for (Warp& warp : block_.warps()) warp.hand_over_turn();
   for (Warp& warp : block_.warps()) {
-    warp.hand_over_call();
-    held_[warp.index()] = {workspace};
-  }
-  for (Warp& warp : block_.warps()) {
-    if (workspace->state(warp.index()).alive == 0) {
+    if (held_[warp.index()].calls.state().alive == 0) {
       conclude(warp, Stop::Done);
       warp.next_op();
     } else if (warp.index() < next_warp_) {
@@ -157,68 +157,73 @@ void Runner::stop_running_together(std::optional<Stop> last) {
 // The warp stays in compiled code if it can go on there.
 void Runner::conclude(Warp& warp, Stop stop) {
   Held& held = held_[warp.index()];
-  const Code& code = held.workspace->code();
-  CompiledWarp& state = held.workspace->state(warp.index());
+  const Code& code = held.calls.code();
+  const CompiledWarp& state = held.calls.state();
   if (stop == Stop::Barrier) return warp.wait_at(arrival_at(code, state.instruction));
-  if (stop == Stop::OutOfFuel && state.spin_budget >= 0) return;
-  held = {};
-  if (stop == Stop::Done) return warp.take_back(state.alive, state.spin_budget);
-  const Segment& segment = code.plan.segments[state.segment];
-  const bool was_planned =
-      segment.deoptimizes && state.instruction == code.plan.deoptimization_point(segment);
-  held.pause = was_planned ? 1 : kPauseAfterFailure;
-  return_lanes(code, state, warp);
+  if (stop == Stop::OutOfFuel && may_go_on(held.calls)) return;
+  held.pause = state.spin_budget < 0 ? kPauseAfterFailure : 0;
+  if (stop == Stop::Deoptimize) {
+    const Segment& segment = code.plan.segments[state.segment];
+    const bool was_planned = (segment.deoptimizes || code.plan.ends_in_call(state.segment)) &&
+                             state.instruction == code.plan.deoptimization_point(segment);
+    held.pause = was_planned ? 1 : kPauseAfterFailure;
+  }
+  held.calls.end(warp, stop);
 }
 
-// One turn, or up to where compiled code could take over. Or it does so at once.
-std::optional<Warp::Status> Runner::interpret(Warp& warp, int64_t& budget) {
+// Otherwise it limits the interpreter's turn to where compiled code could take over.
+bool Runner::try_entering(Warp& warp, int64_t& allowed) {
   Held& held = held_[warp.index()];
   const engine::Routine& routine = *warp.frame().routine;
-  const size_t number = &routine - block_.launch().program->routines().data();
-  int64_t allowed = budget;
-  if (Workspace* workspace = workspace_of(number); workspace && held.pause <= 0 && warp.may_hand_over()) {
-    const Plan& plan = workspace->code().plan;
-    const uint32_t index = warp.next_op() - routine.ops.data();
-    const uint32_t position = plan.steps[index].segment;
-    if (position == kNowhere) {
-      allowed = 1;
-    } else if (index == plan.segments[position].begin && plan.segment_plans[position].is_worth_entering) {
-      if (take_lanes(workspace->code(), warp, workspace->state(warp.index()))) {
-        workspace->begin_block();
-        held.workspace = workspace;
-        return std::nullopt;
-      }
-      held.pause = kPauseAfterFailure / 8;
-    } else {
-      allowed = std::min<int64_t>(budget, plan.segments[position].end - index);
-    }
+  const Workspace* workspace = workspaces_.best_for(routine, warp.active());
+  if (!workspace || held.pause > 0 || !warp.may_hand_over()) return false;
+  const Plan& plan = workspace->code().plan;
+  const uint32_t index = warp.next_op() - routine.ops.data();
+  const uint32_t position = plan.steps[index].segment;
+  if (position == kNowhere) {
+    allowed = 1;
+  } else if (index != plan.segments[position].begin || !plan.segment_plans[position].is_worth_entering) {
+    allowed = std::min<int64_t>(allowed, plan.segments[position].end - index);
+  } else if (take_lanes(*workspace, warp)) {
+    workspace->begin_block();
+    held.calls.begin(*workspace, warp.index());
+    return true;
+  } else {
+    held.pause = kPauseAfterFailure / 8;
   }
+  return false;
+}
+
+std::optional<Warp::Status> Runner::interpret(Warp& warp, int64_t& budget) {
+  int64_t allowed = budget;
+  if (try_entering(warp, allowed)) return std::nullopt;
+  Held& held = held_[warp.index()];
   if (held.pause > 0) allowed = std::min(budget, held.pause);
 
-  Function& function = functions_[number];
-  const bool is_timed = function.turns++ % kTurnsPerTiming == 0;
+  const size_t version = workspaces_.version_for(*warp.frame().routine, warp.active());
+  Heat& heat = heat_[version];
+  const bool is_timed = heat.turns++ % kTurnsPerTiming == 0;
   const auto start = is_timed ? Clock::now() : Clock::time_point();
   int64_t left = allowed;
   const std::optional<Warp::Status> status = warp.take_turn(left);
   const int64_t spent = allowed - left;
   if (is_timed) {
-    function.timed_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-    function.timed += spent;
+    heat.timed_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    heat.timed += spent;
   }
   budget -= spent;
   held.pause -= spent;
-  function.interpreted += spent;
-  if (function.interpreted - function.reported >= kHeatPerReport) report_heat(number, true);
+  heat.interpreted += spent;
+  if (heat.interpreted - heat.reported >= kHeatPerReport) report_heat(version, true);
   return status;
 }
 
 Warp::Status Runner::run(Warp& warp, int64_t& budget) {
-  const Held& held = held_[warp.index()];
-  while (held.workspace ? warp.can_run() : warp.next_op() != nullptr) {
+  const CallChain& calls = held_[warp.index()].calls;
+  while (calls.is_empty() ? warp.next_op() != nullptr : warp.can_run()) {
     if (budget <= 0) return Warp::Status::Running;
-    if (held.workspace) {
-      conclude(warp, run_compiled(*held.workspace, held.workspace->state(warp.index()),
-                                  fuel_under(block_.host_watch()), budget));
+    if (!calls.is_empty()) {
+      conclude(warp, run_compiled(warp, fuel_under(block_.host_watch()), budget));
     } else if (const auto status = interpret(warp, budget)) {
       return *status;
     }
@@ -229,10 +234,9 @@ Warp::Status Runner::run(Warp& warp, int64_t& budget) {
 void Runner::abandon() {
   if (are_together_) stop_running_together(std::nullopt);
   for (Warp& warp : block_.warps()) {
-    const Workspace* workspace = std::exchange(held_[warp.index()], {}).workspace;
-    if (!workspace) continue;
-    const CompiledWarp& state = workspace->state(warp.index());
-    warp.add_path({&warp.frame().routine->ops[state.instruction], &warp.frame(), state.lanes,
+    const CallChain calls = std::exchange(held_[warp.index()].calls, {});
+    if (calls.is_empty()) continue;
+    warp.add_path({&warp.frame().routine->ops[calls.state().instruction], &warp.frame(), calls.state().lanes,
                    warp.can_run() ? engine::Path::State::Ready : engine::Path::State::AtBarrier});
   }
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "sim/engine/grid/compiled_tier.h"
-#include "sim/engine/jit/kernel_engine.h"
-#include "sim/engine/jit/run/workspace.h"
+#include "sim/engine/jit/run/call_chain.h"
 
 namespace softwarp::jit {
 
@@ -16,13 +15,12 @@ class Runner final : public engine::WarpRunner {
   Together run_together(int64_t& budget) override;
   engine::Warp::Status run(engine::Warp& warp, int64_t& budget) override;
   bool holds(const engine::Warp& warp) const override {
-    return are_together_ || held_[warp.index()].workspace;
+    return are_together_ || !held_[warp.index()].calls.is_empty();
   }
   void abandon() override;
 
  private:
-  struct Function {
-    std::unique_ptr<Workspace> workspace;   // once there is code
+  struct Heat {
     int64_t interpreted = 0, reported = 0;  // instructions
     // These start with a usual pace, since the first turns find the host's caches cold.
     int64_t timed = 4000;
@@ -30,20 +28,22 @@ class Runner final : public engine::WarpRunner {
     uint32_t turns = 0;
   };
   struct Held {
-    Workspace* workspace = nullptr;  // null while the interpreter has the warp
-    int64_t pause = 0;               // instructions to interpret before compiled code gets another try
+    CallChain calls;    // empty while the interpreter has the warp
+    int64_t pause = 0;  // instructions to interpret before compiled code gets another try
   };
 
-  Workspace* workspace_of(size_t routine);
-  void report_heat(size_t routine, bool goes_on);
+  void report_heat(size_t version, bool goes_on);
+  Stop run_compiled(engine::Warp& warp, int32_t fuel, int64_t& budget);
+  bool may_go_on(const CallChain& calls);
+  bool try_entering(engine::Warp& warp, int64_t& allowed);
   std::optional<engine::Warp::Status> interpret(engine::Warp& warp, int64_t& budget);
   std::optional<Stop> run_round(int64_t& budget);
   void conclude(engine::Warp& warp, Stop stop);
   void stop_running_together(std::optional<Stop> last);
 
-  KernelEngine& engine_;
+  Workspaces workspaces_;
   engine::Block& block_;
-  std::vector<Function> functions_;
+  std::vector<Heat> heat_;  // by version
   std::vector<Held> held_;
   uint64_t blocks_ = 0;
 

@@ -41,8 +41,6 @@ Workspace::Workspace(const Code& code, engine::Block& block)
                 return static_cast<Workspace*>(own->owner)->locate(site, lanes);
               },
               .owner = this};
-  for (const engine::Warp& warp : block.warps())
-    state(warp.index()) = {.index = warp.index(), .thread_indices = warp.thread_indices(0)};
   begin_block();
 }
 
@@ -51,18 +49,23 @@ void Workspace::begin_block() const {
 }
 
 void Workspace::start_warps() const {
+  for (const engine::Warp& warp : block_.warps()) start(state(warp.index()), warp, warp.alive());
+}
+
+void Workspace::start(CompiledWarp& state, const engine::Warp& warp, LaneMask lanes) const {
+  state = {.lanes = lanes,
+           .alive = lanes,
+           .spin_budget = engine::kSpinBudget,
+           .index = warp.index(),
+           .meeting_point = kNowhere,
+           .frame_begin = warp.frame().local_begin,
+           .frame_end = warp.frame().local_end,
+           .thread_indices = warp.thread_indices(0),
+           .local_memory = warp.local_memory().at(0, 0)};
   const Plan& plan = code_.plan;
-  for (const engine::Warp& warp : block_.warps()) {
-    CompiledWarp& own = state(warp.index());
-    const LaneMask lanes = warp.alive();
-    own.segment = own.instruction = 0;
-    own.lanes = own.alive = lanes;
-    own.spin_budget = engine::kSpinBudget;
-  }
   for (const uint32_t reg : plan.segment_plans[0].live) {
-    const uint32_t size = spill_slot_size(plan, reg);
-    for (size_t warp = 0; size != 0 && warp < block_.warps().size(); ++warp)
-      std::memset(reinterpret_cast<std::byte*>(&state(warp)) + plan.registers[reg].spill_slot, 0, size);
+    if (const uint32_t size = spill_slot_size(plan, reg); size != 0)
+      std::memset(reinterpret_cast<std::byte*>(&state) + plan.registers[reg].spill_slot, 0, size);
   }
 }
 

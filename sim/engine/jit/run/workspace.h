@@ -20,6 +20,8 @@ class Workspace {
   void begin_block() const;
   // As at the start of a kernel, but without touching the interpreter's warps.
   void start_warps() const;
+  // For lanes at the start of the function, or anywhere in it with their registers still to come.
+  void start(CompiledWarp& state, const engine::Warp& warp, LaneMask lanes) const;
   // Throws what a handler threw.
   Stop run(CompiledWarp& state) const {
     const auto stop = static_cast<Stop>(code_.function(&shared(), &state));

@@ -46,8 +46,8 @@ Access::Value stored_value(const Access& store, unsigned lane) {
 
 Access::Value loaded_value(const Access& load, unsigned lane) {
   Access::Value value{};
-  const std::byte* host = engine::GenericSpace<false>::find(load.warp, load.addresses[lane], load.size, lane);
-  if (host && (load.lanes >> lane & 1) != 0) std::memcpy(value.data(), host, load.size);
+  if ((load.lanes >> lane & 1) != 0)
+    engine::read_generic(load.warp, lane, load.addresses[lane], value.data(), load.size);
   return value;
 }
 

@@ -314,8 +314,7 @@ class RaceFinder::Pass {
   }
   uint32_t in_memory(uint64_t address, unsigned bytes) const {
     uint32_t value = 0;
-    if (const std::byte* host = engine::GenericSpace<false>::find(access_.warp, address, bytes, lane_))
-      std::memcpy(&value, host, bytes);
+    engine::read_generic(access_.warp, lane_, address, &value, bytes);
     return value;
   }
   uint32_t written_by(unsigned lane, uint64_t address) const {
