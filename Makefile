@@ -8,7 +8,7 @@ BENCHMARKS := $(basename $(notdir $(wildcard $(foreach folder,benchmarks/kernels
 TOOLS := PATH="$(CURDIR)/.deps/env/bin:$$PATH"
 PREFIX ?= $(HOME)/.local
 
-BUILT_TARGETS := oracles test-barriers test-cutlass bench bench-check bench-engines bench-load bench-profile $(BENCHMARKS)
+BUILT_TARGETS := oracles test-barriers test-cutlass bench bench-applications bench-check bench-engines bench-load bench-profile $(BENCHMARKS)
 
 .PHONY: all test test-packages test-python test-slurm test-threads fuzz accuracy docs lint format install package pocl clean
 .PHONY: pytorch test-pytorch bench-pytorch $(BUILT_TARGETS)

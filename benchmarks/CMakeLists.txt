@@ -6,7 +6,8 @@ foreach(name IN LISTS timed)
 endforeach()
 softwarp_benchmark(kernels/vector_add.cu)
 
-set(applications black_scholes bfs scan bitonic_sort convolution transformer thrust cub)
+set(applications black_scholes bfs scan bitonic_sort convolution transformer thrust cub local_arrays recursion
+  single_thread global_atomics pixels)
 foreach(name IN LISTS applications)
   softwarp_benchmark(applications/${name}.cu ${NATIVE_FLAGS})
 endforeach()
@@ -69,7 +70,11 @@ add_custom_target(run-bench-check USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_check.sh $<TARGET_FILE:softwarp> ${CMAKE_CURRENT_BINARY_DIR} ${all}
   DEPENDS softwarp ${all_targets})
 
-
+list(TRANSFORM applications PREPEND program- OUTPUT_VARIABLE application_targets)
+add_custom_target(run-bench-applications USES_TERMINAL VERBATIM
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_applications.sh $<TARGET_FILE:softwarp> ${CMAKE_CURRENT_BINARY_DIR}
+          ${applications}
+  DEPENDS softwarp ${application_targets})
 
 add_custom_target(run-bench-profile USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_profile.sh $<TARGET_FILE:softwarp> ${CMAKE_CURRENT_BINARY_DIR} ${timed}

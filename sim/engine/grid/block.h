@@ -100,7 +100,7 @@ class alignas(kCacheLine) Block {
   uint32_t barriers_in_use_ = 0;  // a mask
 
   uint64_t number_ = 0;
-  ir::Dim3 index_;
+  ir::Dim3 index_{0, 0, 0};
   uint32_t sm_ = 0;
   uint32_t live_warps_ = 0;
   uint32_t next_warp_ = 0;

@@ -15,10 +15,9 @@ struct CompiledWarp {
   LaneMask lanes = 0;
   LaneMask alive = 0;
   uint32_t instruction = 0;  // for Stop::Deoptimize, or the barrier or call
-  // Each round of a loop costs some of both.
-  int32_t fuel = 0, spin_budget = 0;
-  uint32_t index = 0;  // in the block
+  int32_t spin_budget = 0;
   LaneMask returned = 0;
+  uint32_t index = 0;                       // in the block
   uint32_t meeting_point = 0;               // scalar code stops there or at the next segment that it comes to
   uint32_t frame_begin = 0, frame_end = 0;  // in each thread's local memory
   const uint32_t* thread_indices = nullptr;  // rows of x, y and z
@@ -55,11 +54,18 @@ struct alignas(engine::kCacheLine) CompiledBlock {
   // For `addresses` outside the site's range: turns them into the host's, and renews the range. False if only
   // the interpreter can deal with them.
   uint32_t (*locate)(CompiledBlock*, uint32_t site, LaneMask lanes) = nullptr;
+  // Runs an atomic on the scratch rows, whose addresses have become 32-bit offsets from `base`.
+  void (*update)(CompiledBlock*, uint32_t instruction, std::byte* base, LaneMask lanes) = nullptr;
   std::array<uint64_t, Uniformity::kMostGroups> addresses{};
+  CompiledWarp* last_warp = nullptr;  // to run
+  CompiledWarp* warp = nullptr;       // that ran last
+  uint32_t barrier = 0;               // the instruction at which those before it have stopped
+  int32_t fuel = 0;                   // each round of a loop costs some
   void* owner = nullptr;
 };
 
-// Gives a Stop.
+// Runs one warp after another up to the last, while they finish or come to the same barrier. Gives the Stop
+// of the one that ran last.
 using CompiledFunction = uint32_t (*)(CompiledBlock*, CompiledWarp*);
 
 }  // namespace softwarp::jit

@@ -48,80 +48,43 @@ const Op* update_elements(const Op* op, Warp& warp, LaneMask lanes) {
   return op + 1;
 }
 
-// The commonest operations get handlers of their own.
-enum class Rule : uint8_t { AddIntegers, AddReals, Any };
-
-template <Rule kRule, class Bits>
-Bits combine_by(const ir::Operation& atom, Bits old, Bits b, Bits c, bool in_global) {
-  if constexpr (kRule == Rule::AddIntegers) return old + b;
-  if constexpr (kRule == Rule::AddReals) {
-    // No NaN went into a sum of this size, and flushing a subnormal would not change it.
-    using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
-    const Real sum = std::bit_cast<Real>(old) + std::bit_cast<Real>(b);
-    if (std::abs(sum) >= Real{0x1p-99}) [[likely]] {
-      return std::bit_cast<Bits>(sum);
-    }
-  }
-  return combine(atom, old, b, c, in_global);
-}
-
-// Lanes go in order. Neighbours with one address take their turns on a copy, and change memory once.
-template <class Space, class Bits, Rule kRule>
-class Update {
- public:
-  static const Op* run(const Op* op, Warp& warp, LaneMask lanes) {
-    Update update(op, warp);
-    const Addresses<Space>& addresses = update.addresses_;
-    for (LaneMask left = lanes, run = addresses.are_equal(lanes) ? lanes : 0; left != 0; run = 0) {
-      const unsigned first = std::countr_zero(left);
-      for (left &= ~run; left != 0 && addresses[std::countr_zero(left)] == addresses[first]; left &= left - 1)
-        run |= left & -left;
-      addresses.template visit<true>(first, sizeof(Bits), [&](std::byte* cell) {
-        update.apply(*reinterpret_cast<Bits*>(cell), run, is_in_global(op, addresses, first));
-      });
-    }
-    if (!op->instruction->dests.empty())
-      write_row(warp, op->slots[0], lanes, [&](unsigned lane) { return update.olds_[lane]; });
-    return op + 1;
-  }
-
- private:
-  Update(const Op* op, const Warp& warp)
-      : atom_(*op->instruction),
-        addresses_(warp, op, op->slots[atom_.dests.size()]),
-        b_(warp, op->slots[atom_.dests.size() + 1]),
-        c_(warp, op->slots[atom_.dests.size() + (atom_.opcode == Opcode::AtomCas ? 2 : 1)]),
-        is_alone_(warp.block().launch().has_one_worker && !atom_.has(Modifier::System)) {}
-
-  Bits after(Bits value, LaneMask run, bool in_global) {
-    for (const unsigned lane : SetBits(run))
-      value = combine_by<kRule>(atom_, olds_[lane] = value, b_[lane], c_[lane], in_global);
-    return value;
-  }
-
-  void apply(Bits& cell, LaneMask run, bool in_global) {
-    if (!in_global || is_alone_) {
-      cell = after(cell, run, in_global);
-      return;
-    }
-    const std::atomic_ref<Bits> atomic(cell);
-    if constexpr (kRule == Rule::AddIntegers) {
-      const Bits old = atomic.fetch_add(after(0, run, true));
-      for (const unsigned lane : SetBits(run)) olds_[lane] += old;
-    } else {
-      Bits old = atomic.load();
-      for (Bits next = 0;
-           (next = after(old, run, true)) != old && !atomic.compare_exchange_weak(old, next);) {
+// Hands the lanes on in runs whose cells lie in one stretch of host memory.
+template <class Space, SimdLevel kSimd>
+const Op* update_scalars(const Op* op, Warp& warp, LaneMask lanes) {
+  const Instruction& atom = *op->instruction;
+  const unsigned bytes = ir::size_of(atom.type);
+  const unsigned results = atom.dests.size();
+  const Addresses<Space> addresses(warp, op, op->slots[results]);
+  const AtomicUpdate update = select_update(atom, kSimd);
+  Row<int32_t> offsets{};
+  AtomicRows rows{.atom = &atom,
+                  .base = nullptr,
+                  .offsets = offsets.data(),
+                  .b = warp.source<std::byte>(op->slots[results + 1]),
+                  .c = warp.source<std::byte>(op->slots[results + (atom.opcode == Opcode::AtomCas ? 2 : 1)]),
+                  .olds = results == 0 ? nullptr : warp.dest<std::byte>(op->slots[0]),
+                  .in_global = false,
+                  .is_alone = updates_alone(atom, warp.block().launch())};
+  for (LaneMask left = lanes; left != 0;) {
+    const unsigned first = std::countr_zero(left);
+    rows.in_global = is_in_global(op, addresses, first);
+    addresses.template visit<true>(first, bytes, [&](std::byte* cell) {
+      LaneMask run = kLaneBits[first];
+      for (left &= left - 1; left != 0 && !addresses.local_offset(first, bytes); left &= left - 1) {
+        const unsigned lane = std::countr_zero(left);
+        const auto distance = static_cast<int32_t>(addresses[lane] - addresses[first]);
+        const bool is_valid = addresses[lane] % bytes == 0 &&
+                              Space::find(warp, addresses[lane], bytes, lane) == cell + distance;
+        if (!is_valid) break;
+        offsets[lane] = distance;
+        run |= kLaneBits[lane];
       }
-    }
+      rows.base = cell;
+      update(rows, run);
+    });
   }
-
-  const Instruction& atom_;
-  Addresses<Space> addresses_;
-  Source<Bits> b_, c_;
-  bool is_alone_;
-  Row<Bits> olds_{};
-};
+  return op + 1;
+}
 
 // exch and cas of 128 bits, each of whose operands is two rows.
 template <class Space>
@@ -152,28 +115,13 @@ const Op* fence(const Op* op, Warp& /*warp*/, LaneMask /*lanes*/) {
   return op + 1;
 }
 
-template <class Space, class Bits>
-Handler select_update(const Instruction& atom, SimdLevel simd) {
-  if (atom.vector > 1) return update_elements<Space, Bits>;
-  if constexpr (sizeof(Bits) >= 4) {
-    if (atom.has(Modifier::Add) && !ir::is_float(atom.type))
-      return compiled_for<Update<Space, Bits, Rule::AddIntegers>>(simd);
-    if (atom.has(Modifier::Add) && (atom.type == Type::F32 || atom.type == Type::F64))
-      return compiled_for<Update<Space, Bits, Rule::AddReals>>(simd);
-  }
-  return compiled::portable<Update<Space, Bits, Rule::Any>>;
-}
-
 Handler select_atomic(const Instruction& atom, SimdLevel simd) {
   return with_space<true>(atom, [&]<class Space>() -> Handler {
-    if constexpr (std::is_same_v<Space, LocalSpace>) {
-      return nullptr;
-    } else {
-      if (atom.type == Type::B64 && atom.vector == 2) return swap_pair<Space>;
-      return with_type<uint16_t, uint32_t, uint64_t>(ir::size_of(atom.type), false, [&]<class Bits>() {
-        return select_update<Space, Bits>(atom, simd);
-      });
-    }
+    if (is_scalar_atomic(atom))
+      return simd == SimdLevel::Portable ? update_scalars<Space, SimdLevel::Portable>
+                                         : update_scalars<Space, SimdLevel::Avx2>;
+    if (atom.type == Type::B64) return swap_pair<Space>;
+    return ir::size_of(atom.type) == 2 ? update_elements<Space, uint16_t> : update_elements<Space, uint32_t>;
   });
 }
 

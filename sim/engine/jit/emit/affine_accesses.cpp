@@ -34,10 +34,12 @@ class Access {
     Values values;
     for (unsigned i = 0; i < count_; ++i)
       values.push_back(context_.registers.read(instruction_.sources[1 + i], kWholeWarp));
+    if (uniformity_.is_uniform()) return store_last(values, lanes);
     const unsigned run = regular_run();
-    const bool can_mask = size_ >= 4 || context_.has_avx512;
+    const bool masks_cheaply = context_.has_avx512 || is_private();
+    const bool can_mask = masks_cheaply || size_ >= 4;
     if (run == 0 || (!can_mask && stride() != count_)) return store_apart(values, lanes);
-    if (can_mask && (context_.has_avx512 || stride() != count_)) {
+    if (masks_cheaply || stride() != count_) {
       store_runs(values, run, &lanes);
       return;
     }
@@ -95,11 +97,26 @@ class Access {
     Values values;
     for (unsigned i = 0; i < count_; ++i)
       values.push_back(context_.registers.read(instruction_.sources[1 + i], 0));
-    context_.builder.only_if(
-        instruction_.is_guarded() ? lanes.compare("ne", 0) : context_.builder.constant({1}, 1), [&] {
-          for (unsigned i = 0; i < count_; ++i) pointer(0).at(i * size_).store(values[i].resized(8 * size_));
-        });
+    context_.builder.only_if(has_lanes(lanes), [&] {
+      for (unsigned i = 0; i < count_; ++i) pointer(0).at(i * size_).store(values[i].resized(8 * size_));
+    });
   }
+
+  // At one address, where the highest lane has the last word.
+  void store_last(const Values& values, const Value& lanes) const {
+    context_.builder.only_if(has_lanes(lanes), [&] {
+      const Value last =
+          lanes.intrinsic("ctlz", {context_.builder.constant({1}, 1)}) ^ lanes.like(kLanes - 1);
+      for (unsigned i = 0; i < count_; ++i)
+        pointer(0).at(i * size_).store(values[i].element(last).resized(8 * size_));
+    });
+  }
+
+  Value has_lanes(const Value& lanes) const {
+    return instruction_.is_guarded() ? lanes.compare("ne", 0) : context_.builder.constant({1}, 1);
+  }
+
+  bool is_private() const { return instruction_.space == ir::Space::Shared; }
 
   // From one lane to the next, in elements.
   int64_t stride() const { return uniformity_.step(1) / size_; }
@@ -128,9 +145,9 @@ class Access {
       }
       const Value flags =
           lanes->as_flags().shuffle(run * each, [&](unsigned n) { return first + (n / each); });
-      store_masked(pointer(first), data, flags & context_.builder.constants(flags.type, [&](unsigned n) {
-        return n % each < count_;
-      }));
+      const Value wanted =
+          flags & context_.builder.constants(flags.type, [&](unsigned n) { return n % each < count_; });
+      is_private() ? pointer(first).blend(data, wanted) : store_masked(pointer(first), data, wanted);
     }
     return {};
   }

@@ -157,6 +157,13 @@ void Value::store(const Value& value) const {
   builder->emit(text("store {}, {}, align 1", value.typed(), typed()));
 }
 
+// Volatile keeps LLVM from making it a masked store, which the next load would have to wait for.
+void Value::blend(const Value& value, const Value& flags) const {
+  const Value old =
+      builder->emit(value.type, text("load volatile {}, {}, align 1", value.type.name(), typed()));
+  store(flags.choose(value, old));
+}
+
 Value lowest_bit(const Value& mask) {
   if (mask.known) return mask.builder->constant(kLong, std::countr_zero(*mask.known) % 32);
   return (mask | mask.like(1U << 31)).intrinsic("cttz", {mask.builder->constant({1}, 1)}).resized(64);

@@ -68,6 +68,8 @@ struct Value {
   Value at(int64_t bytes) const;
   Value load(ValueType what) const;
   void store(const Value& value) const;
+  // Stores the flagged elements by rewriting all. For memory that no other host thread sees.
+  void blend(const Value& value, const Value& flags) const;
 
   Value operator+(const Value& other) const { return apply("add", other); }
   Value operator-(const Value& other) const { return apply("sub", other); }

@@ -40,6 +40,9 @@ struct Context {
 // A handler's operands, in the context's form. Those that it finds among the program's constants are left
 // empty.
 Values read_for_handler(Context& context, uint32_t index);
+// To and from the scratch rows.
+void store_operands(Context& context, uint32_t index, const Values& sources);
+Values load_results(Context& context, uint32_t index);
 // Gives the instruction's results.
 Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes);
 void write_results(Context& context, uint32_t index, const Values& results);

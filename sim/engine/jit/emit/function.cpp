@@ -23,18 +23,22 @@ class FunctionEmitter {
   const std::string& run() {
     builder_.place("entry");
     builder_.emit("%lanes = alloca i32");
+    builder_.jump("start");
+    builder_.place("start");
+    builder_.emit("%warp = phi ptr [%first, %entry], [%following, %advance]");
     lanes_.store(field(offsetof(CompiledWarp, lanes)).load(kWord));
     builder_.emit(
-        text("switch {}, label %fault [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
+        text("switch {}, label %never [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
     for (uint32_t position = 0; position < plan_.segments.size(); ++position) {
       builder_.emit(text("i32 {}, label %{}", position, label_of(position)));
       if (plan_.ends_in_call(position))
         builder_.emit(text("i32 {}, label %{}.back", plan_.entry_after_call(position), label_of(position)));
     }
-    builder_.emit("]");
+    builder_.emit(text("i32 {}, label %done ]", plan_.entry_when_done()));
     for (position_ = 0; position_ < plan_.segments.size(); ++position_) emit_segment();
-    builder_.place("done");
-    finish(Stop::Done);
+    advance_to_next_warp();
+    builder_.place("never");
+    builder_.emit("unreachable");
     builder_.place("fault");
     finish(Stop::Fault);
     return builder_.code();
@@ -44,7 +48,39 @@ class FunctionEmitter {
   const Segment& segment() const { return plan_.segments[position_]; }
   Value field(size_t offset) const { return context_.field(offset); }
   Value waiting_at(uint32_t position) const { return field(plan_.segment_plans[position].waiting); }
-  void finish(Stop why) { builder_.emit(text("ret i32 {}", static_cast<uint32_t>(why))); }
+  Value shared_field(size_t offset) const { return context_.block.at(static_cast<int64_t>(offset)); }
+
+  void finish(Stop why) {
+    shared_field(offsetof(CompiledBlock, warp)).store(context_.warp);
+    builder_.emit(text("ret i32 {}", static_cast<uint32_t>(why)));
+  }
+
+  void advance_unless_last(Stop why) {
+    const Value last = shared_field(offsetof(CompiledBlock, last_warp)).load(kPointer);
+    go_on_unless(context_.warp.compare("ne", last), "advance");
+    finish(why);
+  }
+
+  // A warp that has finished goes straight to "done" in later rounds.
+  void advance_to_next_warp() {
+    builder_.place("done");
+    field(offsetof(CompiledWarp, segment)).store(context_.word(plan_.entry_when_done()));
+    advance_unless_last(Stop::Done);
+
+    builder_.place("barrier");
+    const Value own = field(offsetof(CompiledWarp, instruction)).load(kWord);
+    const Value common = shared_field(offsetof(CompiledBlock, barrier));
+    const Value earlier = common.load(kWord);
+    builder_.expect(earlier.compare("eq", own) | earlier.compare("eq", kNowhere), "other.barrier");
+    common.store(own);
+    advance_unless_last(Stop::Barrier);
+    builder_.place("other.barrier");
+    finish(Stop::Barrier);
+
+    builder_.place("advance");
+    builder_.emit(text("%following = getelementptr i8, ptr %warp, i64 {}", plan_.state_size));
+    builder_.jump("start");
+  }
 
   Value address_of(const ir::Operand& symbol) const {
     const ir::Instruction& instruction = context_.instruction(index_);
@@ -58,7 +94,7 @@ class FunctionEmitter {
     field(offsetof(CompiledWarp, segment)).store(context_.word(position));
     field(offsetof(CompiledWarp, lanes)).store(mask_);
     field(offsetof(CompiledWarp, instruction)).store(context_.word(instruction));
-    finish(why);
+    why == Stop::Barrier ? builder_.jump("barrier") : finish(why);
   }
 
   void emit_segment() {
@@ -103,9 +139,9 @@ class FunctionEmitter {
     builder_.place(goes_on);
   }
 
-  Value spend(size_t offset, int32_t cost) {
-    Value left = field(offset).load(kWord) - context_.word(cost);
-    field(offset).store(left);
+  Value spend(const Value& account, int32_t cost) {
+    Value left = account.load(kWord) - context_.word(cost);
+    account.store(left);
     return left;
   }
 
@@ -124,8 +160,8 @@ class FunctionEmitter {
   void repeat_loop() {
     const SegmentPlan& loop = plan_.segment_plans[position_];
 
-    const Value fuel = spend(offsetof(CompiledWarp, fuel), loop.length);
-    const Value spin_budget = spend(offsetof(CompiledWarp, spin_budget), loop.spin_cost);
+    const Value fuel = spend(shared_field(offsetof(CompiledBlock, fuel)), loop.length);
+    const Value spin_budget = spend(field(offsetof(CompiledWarp, spin_budget)), loop.spin_cost);
     const Label exhausted = builder_.new_label();
     builder_.expect((fuel | spin_budget).compare("sge", 0), exhausted);
     lanes_.store(mask_);
@@ -180,7 +216,7 @@ class FunctionEmitter {
     const Value returned = field(offsetof(CompiledWarp, returned));
     returned.store(returned.load(kWord) | lanes);
     if (const int32_t cost = plan_.decoded->ops[segment().end - 1].spin_cost; cost != 0)
-      spend(offsetof(CompiledWarp, spin_budget), cost);
+      spend(field(offsetof(CompiledWarp, spin_budget)), cost);
     go_on_with(mask_ ^ lanes);
   }
 
@@ -230,7 +266,7 @@ class FunctionEmitter {
 std::string emit_function(const Plan& plan) {
   const bool is_wide = plan.geometry.simd == SimdLevel::Avx512;
   return text(
-      R"(define i32 @{0}(ptr %block, ptr %warp) nounwind "no-builtins" "target-cpu"="{1}" )"
+      R"(define i32 @{0}(ptr %block, ptr %first) nounwind "no-builtins" "target-cpu"="{1}" )"
       R"("target-features"="+fast-gather" "prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" {{)"
       "\n{3}}}\n",
       kEntryName, is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256, FunctionEmitter(plan).run());

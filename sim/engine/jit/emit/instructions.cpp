@@ -116,19 +116,26 @@ Values read_for_handler(Context& context, uint32_t index) {
   return sources;
 }
 
-Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes) {
+void store_operands(Context& context, uint32_t index, const Values& sources) {
   const Instruction& instruction = context.instruction(index);
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!instruction.sources[i].is(Kind::Register)) continue;
     store_row(context, context.scratch_row(instruction.dests.size() + i), sources[i]);
   }
+}
+
+Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes) {
+  store_operands(context, index, sources);
   const Value handler = context.block.at(offsetof(CompiledBlock, run_handler)).load(kPointer);
   const Value went_well = context.builder.emit(
       kWord, text("call i32 {}(ptr %block, ptr %warp, i32 {}, {})", handler.name, index, lanes.typed()));
   context.builder.expect(went_well.compare("ne", 0), "fault");
+  return load_results(context, index);
+}
 
+Values load_results(Context& context, uint32_t index) {
   Values results;
-  for (const ir::Operand& dest : instruction.dests)
+  for (const ir::Operand& dest : context.instruction(index).dests)
     results.push_back(load_row(context, context.scratch_row(results.size()), dest.type));
   return results;
 }

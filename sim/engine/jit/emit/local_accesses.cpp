@@ -46,7 +46,7 @@ class LocalAccess {
 
   void store_word(unsigned word, const Value& value) const {
     if (is_scattered()) return store_each_lane(context_, kWordBytes, {value}, row(word), scattered_, lanes_);
-    row(word).store(context_.plan.is_scalar ? value : lanes_.as_flags().choose(value, load_word(word)));
+    context_.plan.is_scalar ? row(word).store(value) : row(word).blend(value, lanes_.as_flags());
   }
 
   // Where a narrow element begins in its word.

@@ -130,7 +130,7 @@ void Registers::spill(const std::vector<uint32_t>& live) {
       const Value spill_slot = state_.at(own.spill_slot + (8 * static_cast<int64_t>(group)));
       const Value& value = held.parts[group];
       if (value.type.bits != 1) {
-        spill_slot.store(blends ? mask_.as_flags().choose(value, spill_slot.load(value.type)) : value);
+        blends ? spill_slot.blend(value, mask_.as_flags()) : spill_slot.store(value);
       } else {
         spill_slot.store(blends ? (value.as_mask() & mask_) | (spill_slot.load(kWord) & ~mask_)
                                 : value.as_mask());

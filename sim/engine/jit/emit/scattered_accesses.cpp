@@ -94,16 +94,31 @@ Values access_one_lane(const Instruction& access, const Values& sources, const V
   Values results;
   for (unsigned i = 0; i < access.vector; ++i) {
     const Value cell = pointer.at(i * size);
-    if (!access.dests.empty())
+    if (access.opcode == Opcode::Load)
       results.push_back(extend(cell.load({8 * size}), access.type, std::max(8 * size, 32U)));
     if (access.opcode == Opcode::Store) cell.store(sources[1 + i].resized(8 * size));
-    if (ir::is_atomic(access.opcode)) cell.store(cell.load(kWord) + sources[1]);
   }
   return results;
 }
 
 Value element_of(const Value& row, const Value& lane, unsigned bits) {
   return row.at(lane * lane.like(bits / 8)).load({bits});
+}
+
+// It is common in inner loops, so it has code of its own.
+bool counts_in_shared(const Instruction& atom) {
+  return atom.space == ir::Space::Shared && atom.has(ir::Modifier::Add) &&
+         (atom.type == ir::Type::U32 || atom.type == ir::Type::S32);
+}
+
+Values call_update(Context& context, uint32_t index, Values sources, const Value& base, const Value& offsets,
+                   const Value& lanes) {
+  sources[0] = offsets;
+  store_operands(context, index, sources);
+  const Value update = context.block.at(offsetof(CompiledBlock, update)).load(kPointer);
+  context.builder.emit(
+      text("call void {}(ptr %block, i32 {}, {}, {})", update.name, index, base.typed(), lanes.typed()));
+  return load_results(context, index);
 }
 
 // One host thread owns the block, so this needs no lock.
@@ -140,6 +155,8 @@ Values try_site(Context& context, uint32_t index, const Values& sources, const V
     const Value to_host = read_range(context, site, offsetof(SiteRange, to_host));
     const Value base = (first + to_host + access.offset).convert("inttoptr", kPointer);
     const Value offsets = distances.resized(32);
+    if (ir::is_atomic(access.opcode) && (context.plan.is_scalar || !counts_in_shared(access)))
+      return call_update(context, index, sources, base, offsets, lanes);
     if (context.plan.is_scalar) return access_one_lane(access, sources, base.at(distances.resized(64)));
     if (access.opcode == Opcode::Load) return load_lanes(context, access, base, offsets, lanes);
     if (access.opcode == Opcode::Store)
@@ -199,7 +216,7 @@ void emit_scattered_access(Context& context, uint32_t index) {
   Values sources;
   for (const ir::Operand& source : access.sources)
     sources.push_back(context.registers.read(source, context.form));
-  const bool may_be_local = context.plan.may_be_local(access);
+  const bool may_be_local = !ir::is_atomic(access.opcode) && context.plan.may_be_local(access);
   const auto by_handler = [&] { return call_handler(context, index, sources, lanes); };
   const auto elsewhere = [&] {
     return may_be_local ? try_local_access(context, access, sources, lanes, by_handler) : by_handler();

@@ -146,7 +146,7 @@ std::optional<uint32_t> Plan::place_in_frame(const ir::Instruction& access) cons
   const Uniformity uniformity = uniformity_of(address);
   const bool is_constant = is_entry() && uniformity.is_constant() && uniformity.is_uniform();
   const bool is_fixed = is_constant || (address.is(Kind::Register) && registers[address.index].past_frame);
-  if (!is_fixed || !may_be_local(access)) return std::nullopt;
+  if (!is_fixed || !may_be_local(access) || ir::is_atomic(access.opcode)) return std::nullopt;
   const uint64_t start =
       is_constant ? uniformity.pattern[0] : registers[address.index].past_frame.value_or(0);
   const uint64_t place = start + access.offset - (access.space == ir::Space::Generic ? ir::kLocalWindow : 0);

@@ -72,8 +72,9 @@ struct Plan : Version {
     const Segment& segment = segments[position];
     return !segment.is_loop_end && !segment.deoptimizes && steps[segment.end - 1].lowering == Lowering::Call;
   }
-  // Where compiled code goes on after a segment's call, in place of a segment's position.
-  uint32_t entry_after_call(uint32_t position) const { return segments.size() + position; }
+  // In place of a segment's position: where a warp goes on that has finished, or has made a segment's call.
+  uint32_t entry_when_done() const { return segments.size(); }
+  uint32_t entry_after_call(uint32_t position) const { return segments.size() + 1 + position; }
   // Where the interpreter takes over from a segment that deoptimises.
   uint32_t deoptimization_point(const Segment& segment) const;
   // Whether compiled code must make sure that a source which it widens does not wrap around.

@@ -41,7 +41,8 @@ class SiteFinder {
  private:
   bool has_scattered_site(uint32_t index) const {
     const Instruction& access = plan_.function().code[index];
-    if (plan_.steps[index].lowering != Lowering::Access && !engine::counts_in_shared(access)) return false;
+    if (plan_.steps[index].lowering != Lowering::Access && !engine::is_scalar_atomic(access)) return false;
+    if (access.has(ir::Modifier::ClusterWindow)) return false;
     return access.sources[0].is(ir::Operand::Kind::Register) &&
            ir::window_of(access.space) != ir::kLocalWindow && !plan_.place_in_frame(access);
   }

@@ -14,21 +14,20 @@ constexpr double kCostOfHandovers = 1e-6;
 
 void pass_on_counts(const CompiledWarp& from, CompiledWarp& to) {
   to.alive = from.alive;
-  to.fuel = from.fuel;
   to.spin_budget = from.spin_budget;
 }
 
 }  // namespace
 
-Stop CallChain::follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop stop) {
-  for (;; stop = top_.workspace->run(state())) {
+Stop CallChain::follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop stop, int32_t& fuel) {
+  for (;; stop = top_.workspace->run(state(), state(), fuel)) {
     if (stop == Stop::Done && depth() != 0) {
       leave(warp);
       continue;
     }
     if (stop != Stop::Call) return stop;
     if (!enter(workspaces, warp)) return Stop::Deoptimize;
-    if ((state().fuel -= kFuelOfCall) < 0) return Stop::OutOfFuel;
+    if ((fuel -= kFuelOfCall) < 0) return Stop::OutOfFuel;
   }
 }
 

@@ -17,11 +17,11 @@ class CallChain {
   // The workspace has the warp's state.
   void begin(const Workspace& workspace, size_t warp) { top_ = {&workspace, &workspace.state(warp)}; }
   // Until the outermost call is done or any stops for a reason other than a call. Throws Fault.
-  Stop run(Workspaces& workspaces, engine::Warp& warp, int32_t fuel) {
-    state().fuel = fuel;
-    const Stop stop = top_.workspace->run(state());
-    return stop == Stop::Call || depth() != 0 ? follow_calls(workspaces, warp, stop) : stop;
+  Stop run(Workspaces& workspaces, engine::Warp& warp, int32_t& fuel) {
+    return follow_calls(workspaces, warp, top_.workspace->run(state(), state(), fuel), fuel);
   }
+  // The same, for code that has run and stopped.
+  Stop follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop stop, int32_t& fuel);
   // Gives the warp back to the interpreter.
   void end(engine::Warp& warp, Stop stop);
 
@@ -31,7 +31,6 @@ class CallChain {
     CompiledWarp* state = nullptr;
   };
 
-  Stop follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop stop);
   bool enter(Workspaces& workspaces, engine::Warp& warp);
   void leave(engine::Warp& warp);
   void pop(engine::Warp& warp);

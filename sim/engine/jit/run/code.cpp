@@ -25,7 +25,10 @@ Code::Code(Plan made)
     }
   }
   for (const AccessSite& site : plan.sites) {
-    const ir::Operand& address = plan.function().code[site.instruction].sources[0];
+    const ir::Instruction& access = plan.function().code[site.instruction];
+    const ir::Operand& address = access.sources[0];
+    site_updates.push_back(
+        engine::is_scalar_atomic(access) ? engine::select_update(access, plan.geometry.simd) : nullptr);
     site_uniformities.push_back(plan.is_affine_access(site.instruction) ? plan.uniformity_of(address)
                                                                         : Uniformity::varying());
   }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/engine/grid/block.h"
+#include "sim/engine/interpreter/memory/atomic.h"
 #include "sim/engine/jit/plan/plan.h"
 #include "sim/engine/jit/state.h"
 
@@ -22,7 +23,8 @@ struct Code {
   std::vector<engine::Slot> handler_slots;
   // The registers needed at each place inside a segment where the interpreter may take over.
   std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
-  std::vector<Uniformity> site_uniformities;  // of the addresses
+  std::vector<Uniformity> site_uniformities;       // of the addresses
+  std::vector<engine::AtomicUpdate> site_updates;  // for those of atomics
 };
 
 }  // namespace softwarp::jit

@@ -1,6 +1,7 @@
 #include "sim/engine/jit/run/runner.h"
 
 #include <chrono>
+#include "sim/ir/printer.h"
 
 #include "sim/engine/jit/run/handover.h"
 
@@ -58,26 +59,21 @@ void Runner::report_heat(size_t version, bool goes_on) {
 
 void Runner::start() {
   ++blocks_;
-  if (!are_together_) {
-    for (Warp& warp : block_.warps()) warp.start();
-    for (Held& held : held_) held.pause = 0;
+  next_warp_ = 0;
+  barrier_ = kNowhere;
+  if (together_) {
+    together_->begin_block();
+    return together_->restart_warps();
   }
+  for (Warp& warp : block_.warps()) warp.start();
+  for (Held& held : held_) held.pause = 0;
   const Workspace* entry =
       workspaces_.best_for(block_.launch().program->entry(), block_.warps()[0].present());
-  are_together_ = entry && entry->code().plan.segment_plans[0].is_worth_entering;
-  if (!are_together_) return;
+  if (!entry || !entry->code().plan.segment_plans[0].is_worth_entering) return;
+  together_ = entry;
   entry->begin_block();
   entry->start_warps();
   for (size_t warp = 0; warp < held_.size(); ++warp) held_[warp].calls.begin(*entry, warp);
-  next_warp_ = 0;
-  barrier_ = kNowhere;
-}
-
-inline Stop Runner::run_compiled(Warp& warp, int32_t fuel, int64_t& budget) {
-  CallChain& calls = held_[warp.index()].calls;
-  const Stop stop = calls.run(workspaces_, warp, fuel);
-  budget -= kCostOfCall + fuel - calls.state().fuel;
-  return stop;
 }
 
 // After it ran out of fuel. A lane that is alone for so long should move to scalar code.
@@ -91,39 +87,43 @@ bool Runner::may_go_on(const CallChain& calls) {
   return !workspaces_.find(scalar);
 }
 
-// Runs each warp up to the next barrier. If one stops for another reason, it returns that. It works on local
-// copies of members, since stores to those would queue up behind the kernel's own.
+// Runs each warp up to the next barrier. If one stops for another reason, it returns that.
 std::optional<Stop> Runner::run_round(int64_t& budget) {
-  const size_t count = held_.size();
-  const int32_t fuel = fuel_under(block_.host_watch());
-  int64_t left = budget;
-  uint32_t barrier = barrier_;
-  std::optional<Stop> unusual;
-  size_t warp = next_warp_;
-  for (; warp < count; ++warp) {
-    const CallChain& calls = held_[warp].calls;
-    if (calls.state().alive == 0) continue;
-    if (left <= 0) [[unlikely]] {
+  CompiledBlock& shared = together_->shared();
+  for (const size_t count = held_.size(); next_warp_ < count; ++next_warp_) {
+    if (budget <= 0) [[unlikely]] {
       block_.host_watch().look();
     }
-    const Stop stop = run_compiled(block_.warps()[warp], fuel, left);
-    if (stop == Stop::Done) continue;
-    if (stop != Stop::Barrier || calls.depth() != 0 ||
-        (barrier != kNowhere && barrier != calls.state().instruction)) {
-      unusual = stop;
-      break;
+    const size_t first = next_warp_;
+    const int32_t given = fuel_under(block_.host_watch());
+    int32_t fuel = given;
+    Stop stop = Stop::Done;
+    if (held_[first].calls.depth() != 0) {
+      stop = held_[first].calls.run(workspaces_, block_.warps()[first], fuel);
+    } else {
+      // While the host's memory runs low, it is looked at after each warp.
+      shared.barrier = barrier_;
+      stop =
+          together_->run(together_->state(first), together_->state(given == kFuel ? count - 1 : first), fuel);
+      barrier_ = shared.barrier;
+      next_warp_ = shared.warp->index;
+      if (stop == Stop::Call)
+        stop = held_[next_warp_].calls.follow_calls(workspaces_, block_.warps()[next_warp_], stop, fuel);
     }
-    barrier = calls.state().instruction;
+    budget -= (kCostOfCall * static_cast<int64_t>(next_warp_ + 1 - first)) + given - fuel;
+    if (stop == Stop::Done) continue;
+    const CallChain& calls = held_[next_warp_].calls;
+    if (stop != Stop::Barrier || calls.depth() != 0 ||
+        (barrier_ != kNowhere && barrier_ != calls.state().instruction))
+      return stop;
+    barrier_ = calls.state().instruction;
   }
-  budget = left;
-  barrier_ = barrier;
-  next_warp_ = warp;
-  return unusual;
+  return std::nullopt;
 }
 
 // A barrier that all warps reach in one round needs no bookkeeping.
 Runner::Together Runner::run_together(int64_t& budget) {
-  while (are_together_) {
+  while (together_) {
     if (budget <= 0) return Together::Running;
     if (const std::optional<Stop> stop = run_round(budget)) {
       if (stop != Stop::OutOfFuel || !may_go_on(held_[next_warp_].calls)) stop_running_together(stop);
@@ -140,7 +140,7 @@ Runner::Together Runner::run_together(int64_t& budget) {
 
 // Tells the block what has happened so far. `last` is why the warp whose turn it is has stopped.
 void Runner::stop_running_together(std::optional<Stop> last) {
-  are_together_ = false;
+  together_ = nullptr;
   for (Warp& warp : block_.warps()) warp.hand_over_turn();
   for (Warp& warp : block_.warps()) {
     if (held_[warp.index()].calls.state().alive == 0) {
@@ -168,6 +168,10 @@ void Runner::conclude(Warp& warp, Stop stop) {
                              state.instruction == code.plan.deoptimization_point(segment);
     held.pause = was_planned ? 1 : kPauseAfterFailure;
   }
+  if (getenv("TRACE") && stop != Stop::Done)
+    fprintf(stderr, "DEOPT %d r%u i%u spin%d %s\n", int(stop), code.plan.routine, state.instruction,
+            state.spin_budget < 0,
+            ir::print(code.plan.function(), code.plan.function().code[state.instruction]).c_str());
   held.calls.end(warp, stop);
 }
 
@@ -189,6 +193,7 @@ bool Runner::try_entering(Warp& warp, int64_t& allowed) {
     held.calls.begin(*workspace, warp.index());
     return true;
   } else {
+    if (getenv("TRACE")) fprintf(stderr, "DEOPT refused i%u\n", index);
     held.pause = kPauseAfterFailure / 8;
   }
   return false;
@@ -219,11 +224,15 @@ std::optional<Warp::Status> Runner::interpret(Warp& warp, int64_t& budget) {
 }
 
 Warp::Status Runner::run(Warp& warp, int64_t& budget) {
-  const CallChain& calls = held_[warp.index()].calls;
+  CallChain& calls = held_[warp.index()].calls;
   while (calls.is_empty() ? warp.next_op() != nullptr : warp.can_run()) {
     if (budget <= 0) return Warp::Status::Running;
     if (!calls.is_empty()) {
-      conclude(warp, run_compiled(warp, fuel_under(block_.host_watch()), budget));
+      int32_t fuel = fuel_under(block_.host_watch());
+      budget -= kCostOfCall + fuel;
+      const Stop stop = calls.run(workspaces_, warp, fuel);
+      budget += fuel;
+      conclude(warp, stop);
     } else if (const auto status = interpret(warp, budget)) {
       return *status;
     }
@@ -232,7 +241,7 @@ Warp::Status Runner::run(Warp& warp, int64_t& budget) {
 }
 
 void Runner::abandon() {
-  if (are_together_) stop_running_together(std::nullopt);
+  if (together_) stop_running_together(std::nullopt);
   for (Warp& warp : block_.warps()) {
     const CallChain calls = std::exchange(held_[warp.index()].calls, {});
     if (calls.is_empty()) continue;

@@ -15,7 +15,7 @@ class Runner final : public engine::WarpRunner {
   Together run_together(int64_t& budget) override;
   engine::Warp::Status run(engine::Warp& warp, int64_t& budget) override;
   bool holds(const engine::Warp& warp) const override {
-    return are_together_ || !held_[warp.index()].calls.is_empty();
+    return together_ || !held_[warp.index()].calls.is_empty();
   }
   void abandon() override;
 
@@ -33,7 +33,6 @@ class Runner final : public engine::WarpRunner {
   };
 
   void report_heat(size_t version, bool goes_on);
-  Stop run_compiled(engine::Warp& warp, int32_t fuel, int64_t& budget);
   bool may_go_on(const CallChain& calls);
   bool try_entering(engine::Warp& warp, int64_t& allowed);
   std::optional<engine::Warp::Status> interpret(engine::Warp& warp, int64_t& budget);
@@ -48,7 +47,7 @@ class Runner final : public engine::WarpRunner {
   uint64_t blocks_ = 0;
 
   // While the warps run together, the interpreter's stay as they were started, and serve block after block.
-  bool are_together_ = false;
+  const Workspace* together_ = nullptr;
   size_t next_warp_ = 0;
   uint32_t barrier_ = kNowhere;  // the instruction where the warps before that one stopped
 };

@@ -30,17 +30,18 @@ Workspace::Workspace(const Code& code, engine::Block& block)
                           (code.plan.sites.size() * sizeof(SiteRange)))),
       warps_(zeroed(block.warps().size() * code.plan.state_size)) {
   const engine::Launch& launch = block.launch();
-  shared() = {.grid = {launch.grid.x, launch.grid.y, launch.grid.z},
-              .parameters = launch.parameters.data(),
-              .constants = launch.program->constants(),
-              .run_handler = [](CompiledBlock* own, const CompiledWarp* warp, uint32_t instruction,
-                                LaneMask lanes) -> uint32_t {
-                return static_cast<Workspace*>(own->owner)->run_handler(*warp, instruction, lanes);
-              },
-              .locate = [](CompiledBlock* own, uint32_t site, LaneMask lanes) -> uint32_t {
-                return static_cast<Workspace*>(own->owner)->locate(site, lanes);
-              },
-              .owner = this};
+  shared() = {
+      .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
+      .parameters = launch.parameters.data(),
+      .constants = launch.program->constants(),
+      .run_handler = [](CompiledBlock* own, const CompiledWarp* warp, uint32_t instruction, LaneMask lanes)
+          -> uint32_t { return static_cast<Workspace*>(own->owner)->run_handler(*warp, instruction, lanes); },
+      .locate = [](CompiledBlock* own, uint32_t site, LaneMask lanes) -> uint32_t {
+        return static_cast<Workspace*>(own->owner)->locate(site, lanes);
+      },
+      .update = [](CompiledBlock* own, uint32_t instruction, std::byte* base,
+                   LaneMask lanes) { static_cast<Workspace*>(own->owner)->update(instruction, base, lanes); },
+      .owner = this};
   begin_block();
 }
 
@@ -49,7 +50,19 @@ void Workspace::begin_block() const {
 }
 
 void Workspace::start_warps() const {
-  for (const engine::Warp& warp : block_.warps()) start(state(warp.index()), warp, warp.alive());
+  for (const engine::Warp& warp : block_.warps()) start(state(warp.index()), warp, warp.present());
+}
+
+void Workspace::restart_warps() const {
+  if (!code_.plan.segment_plans[0].live.empty()) return start_warps();
+  const size_t size = code_.plan.state_size;
+  std::byte* next = warps_.data();
+  for (const engine::Warp& warp : block_.warps()) {
+    CompiledWarp& own = *reinterpret_cast<CompiledWarp*>(std::exchange(next, next + size));
+    own.segment = own.instruction = 0;
+    own.lanes = own.alive = warp.present();
+    own.spin_budget = engine::kSpinBudget;
+  }
 }
 
 void Workspace::start(CompiledWarp& state, const engine::Warp& warp, LaneMask lanes) const {
@@ -87,6 +100,32 @@ bool Workspace::run_handler(const CompiledWarp& state, uint32_t instruction, Lan
     thrown_ = std::current_exception();
     return false;
   }
+}
+
+void Workspace::update(uint32_t instruction, std::byte* base, LaneMask lanes) const {
+  if (lanes == 0) return;
+  const engine::Op& op = code_.handler_ops[instruction];
+  const ir::Instruction& atom = *op.instruction;
+  const size_t results = atom.dests.size();
+  const auto row = [&](size_t source) -> const std::byte* {
+    const engine::Slot slot = op.slots[results + source];
+    return ((slot & engine::kConstantSlot) != 0 ? shared().constants : scratch()) +
+           (slot & ~engine::kConstantSlot);
+  };
+  const auto* offsets = reinterpret_cast<const int32_t*>(row(0));
+  const engine::Window own = block_.shared_memory();
+  code_.site_updates[code_.plan.steps[instruction].site](
+      {.atom = &atom,
+       .base = base,
+       .offsets = offsets,
+       .b = row(1),
+       .c = row(atom.opcode == ir::Opcode::AtomCas ? 2 : 1),
+       .olds = results != 0 && code_.plan.is_read(atom.dests[0]) ? scratch() + scratch_slot(0) : nullptr,
+       .in_global =
+           memory::to_address(base + offsets[std::countr_zero(lanes)]) - memory::to_address(own.start) >=
+           own.size,
+       .is_alone = engine::updates_alone(atom, block_.launch())},
+      lanes);
 }
 
 // Empty for local memory, which has no one place for all lanes.

@@ -20,16 +20,23 @@ class Workspace {
   void begin_block() const;
   // As at the start of a kernel, but without touching the interpreter's warps.
   void start_warps() const;
+  // The same, for warps that have run their last block here from start to end.
+  void restart_warps() const;
   // For lanes at the start of the function, or anywhere in it with their registers still to come.
   void start(CompiledWarp& state, const engine::Warp& warp, LaneMask lanes) const;
-  // Throws what a handler threw.
-  Stop run(CompiledWarp& state) const {
-    const auto stop = static_cast<Stop>(code_.function(&shared(), &state));
+  // As a CompiledFunction. Throws what a handler threw.
+  Stop run(CompiledWarp& first, CompiledWarp& last, int32_t& fuel) const {
+    CompiledBlock& own = shared();
+    own.last_warp = &last;
+    own.fuel = fuel;
+    const auto stop = static_cast<Stop>(code_.function(&own, &first));
+    fuel = own.fuel;
     if (stop == Stop::Fault) [[unlikely]] {
       std::rethrow_exception(thrown_);
     }
     return stop;
   }
+  CompiledBlock& shared() const { return *reinterpret_cast<CompiledBlock*>(block_state_.data()); }
 
  private:
   // Addresses that are all valid, and that the host finds at one distance.
@@ -39,13 +46,13 @@ class Workspace {
     int64_t margin = 0;  // that the host may read on both sides
   };
 
-  CompiledBlock& shared() const { return *reinterpret_cast<CompiledBlock*>(block_state_.data()); }
   std::byte* scratch() const { return block_state_.data() + sizeof(CompiledBlock); }
   SiteRange& range_of(uint32_t site) const {
     return reinterpret_cast<SiteRange*>(scratch() + code_.plan.scratch_size)[site];
   }
 
   bool run_handler(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
+  void update(uint32_t instruction, std::byte* base, LaneMask lanes) const;
   bool locate(uint32_t site, LaneMask lanes);
   Region region_around(const AccessSite& site, uint64_t address);
   void renew_range(uint32_t site, const Region& region);
