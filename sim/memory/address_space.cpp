@@ -18,7 +18,7 @@ namespace softwarp::memory {
 namespace {
 
 constexpr uint64_t kPageSize = AddressSpace::kPageSize;
-// Left unmapped at both ends of a window, so that running off one does not land in another.
+// Left unused at both ends of a window, so that running off one does not land in another.
 constexpr uint64_t kMargin = 64 << 20;
 // Constant variables lie together, since PTX may keep their addresses in 32 bits.
 constexpr uint64_t kConstantBytes = 256 << 20;
@@ -78,7 +78,8 @@ AddressSpace::AddressSpace(uint64_t capacity)
       constants_({kMargin, kMargin + kConstantBytes}),
       device_window_({kMargin + kConstantBytes, window_size_ - kMargin}),
       host_window_({window_size_ + kMargin, (2 * window_size_) - kMargin}) {
-  if (!rights_) throw std::bad_alloc();
+  if (!rights_ || mprotect(to_pointer(base_ + window_size_), 2 * window_size_, PROT_READ) != 0)
+    throw std::bad_alloc();
   for (int device = 0; device < kMostGpus; ++device)
     domains_[domain_of_device(device)] = all_rights_of(device);
 }

@@ -98,6 +98,12 @@ class AddressSpace {
   // Addresses around this one that `translate` accepts, less than 2 GiB in all. Empty if it refuses this one.
   Range accessible_around(uint64_t address, Rights wanted) const;
 
+  // How far the host can read on both sides of a valid address's backing, as vector loads do for lanes that
+  // are not active.
+  uint64_t readable_margin(uint64_t address) const {
+    return address - base_ < 2 * window_size_ ? kPageSize : 0;
+  }
+
   // For an address known to be valid.
   std::byte* backing_of(uint64_t address) const {
     return to_pointer(address - base_ < window_size_ ? address + (2 * window_size_) : address);

@@ -5,6 +5,7 @@
 #include "sim/engine/grid/parallel_grid.h"
 #include "sim/engine/jit/jit.h"
 #include "sim/tools/debug/debugger.h"
+#include "support/host/cores.h"
 
 namespace softwarp::core {
 
@@ -14,7 +15,7 @@ Tools::Tools(const Settings& settings, const device::Profile& profile, memory::A
   if (settings.engine != Settings::Engine::Interpreter) {
     jit_ = std::make_shared<jit::Jit>(
         jit::Jit::Options{settings.engine == Settings::Engine::Jit, settings.simd, settings.jit_backend,
-                          settings.code_cache, settings.build, settings.threads});
+                          settings.code_cache, settings.build, usable_cores(), settings.threads});
   }
   if (settings.check) check_log_ = std::make_shared<CheckLog>(memory, settings);
   if (settings.debug) debugger_ = std::make_shared<debug::Debugger>(kernel_names());
@@ -37,6 +38,7 @@ void Tools::report_omission(report::Defect::Kind kind, const std::string& messag
 void Tools::finish() {
   profile_log_.save();
   if (debugger_) debugger_->finish();
+  if (jit_) jit_->finish();
 }
 
 }  // namespace softwarp::core

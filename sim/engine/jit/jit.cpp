@@ -5,6 +5,11 @@
 #include "support/io.h"
 
 namespace softwarp::jit {
+namespace {
+
+double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+}  // namespace
 
 Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.backend_path) {
   if (!is_eager()) return;
@@ -32,16 +37,25 @@ std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
   return engine;
 }
 
+void Jit::finish() {
+  constexpr double kShareToWait = 1.0 / 4;
+  if (options_.cache.bytes == 0 || options_.cache.folder.empty()) return;
+  std::unique_lock lock(mutex_);
+  job_ended_.wait_for(lock, std::chrono::duration<double>(kShareToWait * processor_seconds()),
+                      [&] { return working_ == 0; });
+}
+
 const DiskCache& Jit::cache() {
   const std::scoped_lock lock(mutex_);
   return cache_ ? *cache_ : cache_.emplace(options_.cache, options_.build + backend_.identity());
 }
 
 bool Jit::spend_spare_time(double seconds) {
-  constexpr double kSpareShare = 1.0 / 16;
-  const double used = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  constexpr double kSpareShare = 1.0 / 8;
+  const double allowed = kSpareShare * processor_seconds();
   const std::scoped_lock lock(mutex_);
-  if (spare_time_spent_ + seconds > kSpareShare * used) return false;
+  if (options_.workers + working_ < options_.cores) return true;
+  if (spare_time_spent_ + seconds > allowed) return false;
   spare_time_spent_ += seconds;
   return true;
 }
@@ -49,7 +63,7 @@ bool Jit::spend_spare_time(double seconds) {
 void Jit::do_in_background(std::function<void()> job) {
   const std::scoped_lock lock(mutex_);
   jobs_.push_back(std::move(job));
-  if (working_ == options_.threads) return;
+  if (working_ == options_.cores) return;
   std::erase_if(workers_, [](const auto& worker) {
     return worker.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
@@ -72,6 +86,7 @@ void Jit::work() {
     lock.lock();
   }
   --working_;
+  job_ended_.notify_all();
 }
 
 }  // namespace softwarp::jit

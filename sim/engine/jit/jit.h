@@ -1,6 +1,7 @@
 // The second tier: gives each launch the engine that compiles its kernel. Thread-safe.
 #pragma once
 
+#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <future>
@@ -20,8 +21,8 @@ class Jit {
     SimdLevel simd = SimdLevel::Avx2;
     std::string backend_path;
     DiskCache::Options cache = {};
-    std::string build = {};  // of the library that holds this code
-    unsigned threads = 1;    // that may compile at once
+    std::string build = {};           // of the library that holds this code
+    unsigned cores = 1, workers = 1;  // of the host, and the threads that run kernels
   };
 
   // An eager one throws InputError if it could not compile anything on this host.
@@ -30,11 +31,15 @@ class Jit {
   // Null if the host cannot run compiled code.
   std::shared_ptr<KernelEngine> engine_for(const engine::Launch& launch);
 
+  // The process is about to end. Code that is nearly done gets a moment to reach the cache.
+  void finish();
+
   // The rest is for the engines.
   bool is_eager() const { return options_.is_eager; }
   BackendLibrary& backend() { return backend_; }
   const DiskCache& cache();
-  // A small share of the time that the process has used may go into work that might not pay.
+  // An idle core, or a small share of the time that the process has used, may go into work that might not
+  // pay.
   bool spend_spare_time(double seconds);
   void do_in_background(std::function<void()> job);
 
@@ -51,6 +56,7 @@ class Jit {
   std::map<std::weak_ptr<const engine::Program>, Engines, std::owner_less<>> engines_;
   std::deque<std::function<void()>> jobs_;
   unsigned working_ = 0;
+  std::condition_variable job_ended_;
   std::vector<std::future<void>> workers_;  // each ends when it finds no job
 };
 

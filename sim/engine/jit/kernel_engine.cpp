@@ -14,7 +14,7 @@ namespace {
 constexpr double kFixedCost = 10e-3, kCostOfInstruction = 300e-6;
 // A function is compiled once it has taken as long as that, so a wrong bet at most doubles its time. It is
 // compiled at this share already while the Jit has time to spare, and from then on its heat is remembered.
-constexpr double kEarlyShare = 1.0 / 8;
+constexpr double kEarlyShare = 1.0 / 16;
 // The rest of a running launch is sure to come, so it counts for more than time that is past.
 constexpr double kWeightOfForeseen = 2;
 

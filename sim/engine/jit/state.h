@@ -40,7 +40,6 @@ enum class Stop : uint8_t {
 struct SiteRange {
   uint64_t first = 0, count = 0;
   uint64_t to_host = 0;  // added to an address
-  uint64_t latest = 0;   // host address, from which a loop's stride is guessed
 };
 
 // One for each function and Block. The scratch rows follow it, and then a SiteRange for each site.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/engine/interpreter/lanes.h"
 #include "support/bits.h"
 
 namespace softwarp::engine {
@@ -16,6 +17,17 @@ void for_each_piece(uint64_t offset, size_t size, Visit visit) {
     bytes = std::min(size - done, kWord - ((offset + done) % kWord));
     bytes == kWord ? visit(done, kWord) : visit(done, bytes);  // a known size copies faster
   }
+}
+
+// Compiled code loads the row next, and would stall unless it was stored in vectors as wide as its own.
+[[gnu::flatten]] void blend_portably(uint32_t* into, const uint32_t* from, LaneMask lanes) {
+  blend(into, from, lanes);
+}
+SOFTWARP_FOR_AVX2 void blend_with_avx2(uint32_t* into, const uint32_t* from, LaneMask lanes) {
+  blend(into, from, lanes);
+}
+SOFTWARP_FOR_AVX512 void blend_with_avx512(uint32_t* into, const uint32_t* from, LaneMask lanes) {
+  blend(into, from, lanes);
 }
 
 }  // namespace
@@ -33,16 +45,17 @@ void LocalMemory::write(unsigned lane, uint64_t offset, const void* from, size_t
 }
 
 void LocalMemory::copy(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const {
+  static const auto kBlendRow =
+      std::array{blend_portably, blend_with_avx2, blend_with_avx512}[static_cast<size_t>(host_simd_level())];
   uint32_t done = 0;
   for (; (from | to) % kWord == 0 && done + kWord <= size; done += kWord) {
-    const std::byte* source = at(0, from + done);
     std::byte* dest = at(0, to + done);
-    if (lanes == kAllLanes) {
-      std::memcpy(dest, source, size_t{kWord} * kLanes);
-      continue;
+    if (row_size_ == kWord) {
+      std::memcpy(dest, at(0, from + done), kWord);
+    } else {
+      kBlendRow(reinterpret_cast<uint32_t*>(dest), reinterpret_cast<const uint32_t*>(at(0, from + done)),
+                lanes);
     }
-    for (const size_t lane : SetBits(lanes))
-      std::memcpy(dest + (lane * kWord), source + (lane * kWord), kWord);
   }
   for (; done < size; ++done) {
     for (const unsigned lane : SetBits(lanes)) *at(lane, to + done) = *at(lane, from + done);

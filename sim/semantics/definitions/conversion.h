@@ -56,7 +56,7 @@ Engine::Result to_integral(const Instruction& cvt, const Engine& engine) {
     static constexpr auto kRound = [](Of<T> a) { return integral<kWay>(kFlushes ? flush_subnormal(a) : a); };
     if (cvt.type == Type::S32) return engine.on_lanes([](Of<T> a) { return to_integer<int32_t>(kRound(a)); });
     if (!ir::is_float(cvt.type)) {
-      return with_type<uint16_t, uint32_t, int64_t, uint64_t>(
+      return with_type<int8_t, uint8_t, int16_t, uint16_t, uint32_t, int64_t, uint64_t>(
           ir::size_of(cvt.type), ir::is_signed(cvt.type),
           [&]<class To>() { return engine.rarely([](Of<T> a) { return to_integer<To>(kRound(a)); }); });
     }
@@ -102,6 +102,29 @@ Engine::Result from_double(const Instruction& cvt, const Engine& engine) {
   });
 }
 
+// A double holds the integer exactly, so it is rounded once.
+template <template <class> class Of, class Engine>
+Engine::Result integer_to_half(const Instruction& cvt, const Engine& engine) {
+  return with_half_format(cvt.type, [&]<class Format>() {
+    return with_type<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t>(
+        ir::size_of(cvt.second_type), ir::is_signed(cvt.second_type),
+        [&]<class T>() { return engine.rarely([](Of<T> a) { return rounded_to<Format>(as<double>(a)); }); });
+  });
+}
+
+// Toward zero, as a cast does it.
+template <template <class> class Of, class Engine>
+Engine::Result half_to_integer(const Instruction& cvt, const Engine& engine) {
+  return with_half_format(cvt.second_type, [&]<class Format>() {
+    return with_type<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t>(
+        ir::size_of(cvt.type), ir::is_signed(cvt.type), [&]<class To>() {
+          return engine.rarely([](Of<uint32_t> a) {
+            return to_integer<To>(integral<Integral::TowardZero>(float_of<Format>(a)));
+          });
+        });
+  });
+}
+
 template <template <class> class Of, class Engine>
 Engine::Result common_conversion(const Instruction& cvt, const Engine& engine) {
   const Type to = cvt.type;
@@ -112,8 +135,14 @@ Engine::Result common_conversion(const Instruction& cvt, const Engine& engine) {
           [](Of<float> a) { return AnyNan<Of<float>>{saturate_to_unit(kFlushes ? flush_subnormal(a) : a)}; });
     });
   }
-  if (cvt.has(Modifier::Sat, Modifier::SatFinite, Modifier::Relu, Modifier::Rz, Modifier::Rm, Modifier::Rp))
+  const bool always_saturates = ir::is_float(from) && !ir::is_float(to);
+  if (cvt.has(Modifier::SatFinite, Modifier::Relu, Modifier::Rz, Modifier::Rm, Modifier::Rp) ||
+      (cvt.has(Modifier::Sat) && !always_saturates))
     return nullptr;
+  if (ir::size_of(from) <= 4 && !ir::is_float(from) && is_one_of(to, {Type::F16, Type::BF16}))
+    return integer_to_half<Of>(cvt, engine);
+  if (is_one_of(from, {Type::F16, Type::BF16}) && always_saturates && cvt.has(Modifier::Rzi))
+    return half_to_integer<Of>(cvt, engine);
   if (from == Type::F32) return from_single<Of>(cvt, engine);
   if (from == Type::F64) return from_double<Of>(cvt, engine);
   if (!ir::is_float(from)) {

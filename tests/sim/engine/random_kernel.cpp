@@ -39,7 +39,8 @@ constexpr std::string_view kForms =
     "[add|sub|mul|min|max].[f16|bf16] hhh;[add|mul][|.ftz][|.sat].f16x2 rrr;fma.rn[|.relu].[f16|bf16] hhhh;"
     "fma.rn.[f16x2|bf16x2] rrrr;[neg|abs|tanh.approx].[f16|bf16] hh;ex2.approx.f16x2 rr;setp.[lt|neu].f16 "
     "phh;"
-    "cvt.[rn|rz].[f16|bf16].f32 hf;cvt.f32.[f16|bf16] fh;cvt.rn.[f16x2|bf16x2].f32 rff;cvt.rzi.s32.f16 rh;"
+    "cvt.[rn|rz].[f16|bf16].f32 hf;cvt.f32.[f16|bf16] fh;cvt.rn.[f16x2|bf16x2].f32 "
+    "rff;cvt.rzi.[s32|u8|s16].[f16|bf16] rh;cvt.rn.f16.[s32|u8] hr;cvt.rzi.[s8|u8|s16].f32 rf;"
     "[lg2|sin|cos|rcp|sqrt].approx[|.ftz].f32 ff;tanh.approx.f32 ff;[add|mul|div].[rm|rp].f32 fff;"
     "fma.[rz|rm|rp].f64 gggg;cvt.[rz|rm|rp].f32.[u|s]32 fr;[add|sub].cc.u32 rrr;[addc|subc][|.cc].u32 rrr";
 

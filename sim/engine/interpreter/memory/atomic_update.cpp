@@ -15,7 +15,7 @@ enum class Rule : uint8_t { AddIntegers, AddReals, Any };
 template <class Bits, Rule kRule>
 class Update {
  public:
-  explicit Update(const AtomicRows& rows) : rows_(rows) {}
+  Update(const AtomicRows& rows, Row<Stored<Bits>>& olds) : rows_(rows), olds_(olds) {}
 
   void apply(LaneMask lanes) {
     const unsigned first = std::countr_zero(lanes);
@@ -23,6 +23,9 @@ class Update {
         lanes_where([&](unsigned lane) { return rows_.offsets[lane] == rows_.offsets[first]; });
     if ((lanes & ~same) == 0) {
       apply_to_one_cell(lanes);
+    } else if (is_private() && lanes == kAllLanes) {
+#pragma GCC unroll 4
+      for (unsigned lane = 0; lane < kLanes; ++lane) cell(lane) = step(cell(lane), lane);
     } else if (is_private()) {
       for (const unsigned lane : SetBits(lanes)) cell(lane) = step(cell(lane), lane);
     } else {
@@ -89,17 +92,19 @@ class Update {
   }
 
   const AtomicRows rows_;
-  Row<Stored<Bits>> olds_{};
+  Row<Stored<Bits>>& olds_;
 };
 
 template <class Bits, Rule kRule>
 [[gnu::flatten]] void update_portably(const AtomicRows& rows, LaneMask lanes) {
-  Update<Bits, kRule>(rows).apply(lanes);
+  Row<Stored<Bits>> olds{};
+  Update<Bits, kRule>(rows, olds).apply(lanes);
 }
 
 template <class Bits, Rule kRule>
 SOFTWARP_FOR_AVX2 void update_with_avx2(const AtomicRows& rows, LaneMask lanes) {
-  Update<Bits, kRule>(rows).apply(lanes);
+  Row<Stored<Bits>> olds{};
+  Update<Bits, kRule>(rows, olds).apply(lanes);
 }
 
 template <class Bits, Rule kRule>

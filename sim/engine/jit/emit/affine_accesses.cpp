@@ -173,8 +173,9 @@ class Access {
 Values AffineAccesses::locate(uint32_t site, const Value& lanes) {
   const AccessSite& own = context_.plan.sites[site];
   const ir::Operand& address = context_.instruction(own.instruction).sources[0];
-  const Value first = read_range(context_, site, offsetof(SiteRange, first));
-  const Value count = read_range(context_, site, offsetof(SiteRange, count));
+  const Value range = range_of(context_, site);
+  const Value first = read_field(range, offsetof(SiteRange, first));
+  const Value count = read_field(range, offsetof(SiteRange, count));
   Values addresses;
   Value is_known = context_.builder.constant({1}, 1);
   for (unsigned lane = 0; lane < kLanes; lane += context_.plan.uniformity_of(address).width) {
@@ -183,7 +184,7 @@ Values AffineAccesses::locate(uint32_t site, const Value& lanes) {
   }
 
   const auto translate = [&] {
-    const Value to_host = read_range(context_, site, offsetof(SiteRange, to_host));
+    const Value to_host = read_field(range, offsetof(SiteRange, to_host));
     Values hosts;
     for (const Value& each : addresses) hosts.push_back((each + to_host).convert("inttoptr", kPointer));
     return hosts;
@@ -204,38 +205,6 @@ Values AffineAccesses::locate(uint32_t site, const Value& lanes) {
   return context_.builder.either(is_known, translate, ask_runner);
 }
 
-// A warp has too few accesses in flight for the host to notice a stream early enough. So this asks for what a
-// later round of the loop will need, or else a later block.
-void AffineAccesses::prefetch(uint32_t site) {
-  constexpr int64_t kRoundsAhead = 4;
-  constexpr int64_t kBlocksAhead = 4;
-  constexpr int64_t kWidestStream = 512;
-  const Plan& plan = context_.plan;
-  const AccessSite& own = plan.sites[site];
-  const Instruction& access = context_.instruction(own.instruction);
-  const Uniformity uniformity = plan.uniformity_of(access.sources[0]);
-  const auto [lowest, highest] = uniformity.steps_of(engine::kAllLanes);
-  const bool is_global = access.space == ir::Space::Global || access.space == ir::Space::Generic;
-  if (!is_global || uniformity.step(1) <= 0 || highest - lowest > kWidestStream) return;
-
-  const Values& hosts = hosts_[site];
-  Value distance =
-      context_.builder.constant(kLong, kBlocksAhead * uniformity.step(1) * plan.geometry.block.x);
-  if (plan.segments[plan.steps[own.instruction].segment].loop_end != kNowhere) {
-    const Value latest = range_field(context_, site, offsetof(SiteRange, latest));
-    const Value now = hosts[0].convert("ptrtoint", kLong);
-    distance = (now - latest.load(kLong)) * now.like(kRoundsAhead);
-    latest.store(now);
-  }
-  for (const Value& host : hosts) {
-    const Value ahead = host.at(distance);
-    for (int64_t step = lowest; step <= highest; step += engine::kCacheLine) {
-      context_.builder.emit(
-          text("call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", ahead.at(access.offset + step).typed()));
-    }
-  }
-}
-
 void AffineAccesses::emit(uint32_t index) {
   const Instruction& instruction = context_.instruction(index);
   const uint32_t site = context_.plan.steps[index].site;
@@ -245,9 +214,12 @@ void AffineAccesses::emit(uint32_t index) {
     return Access(context_, instruction, {parameters}, offset).load();
   }
   const Value lanes = context_.registers.lanes_of(instruction);
-  if (context_.plan.sites[site].instruction == index) {
+  if (const AccessSite& own = context_.plan.sites[site]; own.instruction == index) {
     hosts_[site] = locate(site, lanes);
-    prefetch(site);
+    const Uniformity address = context_.plan.uniformity_of(instruction.sources[0]);
+    const auto [lowest, highest] = address.steps_of(engine::kAllLanes);
+    prefetch(context_, own, latest_of(context_, own),
+             {hosts_[site], address.step(1), instruction.offset + lowest, instruction.offset + highest});
   }
   const Access access(context_, instruction, hosts_[site], instruction.offset);
   instruction.opcode == ir::Opcode::Load ? access.load() : access.store(lanes);

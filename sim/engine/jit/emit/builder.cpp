@@ -1,6 +1,7 @@
 #include "sim/engine/jit/emit/builder.h"
 
 #include <bit>
+#include <utility>
 
 #include "support/bits.h"
 #include "support/enums.h"
@@ -262,6 +263,58 @@ void Builder::only_if(const Value& condition, const std::function<void()>& body)
   body();
   jump(after);
   place(after);
+}
+
+Values Builder::outline(const Values& arguments, const std::function<Values(const Values&)>& body) {
+  std::string outer_code = std::exchange(code_, {});
+  const Label outer_label = current_;
+  const uint32_t outer_names = std::exchange(names_, 0);
+  Values parameters;
+  std::string declared = "ptr %block, ptr %warp";
+  std::string passed = declared;
+  for (const Value& argument : arguments) {
+    declared += ", " + parameters.emplace_back(named(argument.type, text("%a{}", parameters.size()))).typed();
+    passed += ", " + argument.typed();
+  }
+  place("entry");
+  const Values results = body(parameters);
+  std::string type = "{i1";
+  for (const Value& result : results) type += ", " + result.type.name();
+  type += '}';
+  emit(text("%r0 = insertvalue {} poison, i1 1, 0", type));
+  for (size_t i = 0; i < results.size(); ++i)
+    emit(text("%r{0} = insertvalue {1} %r{2}, {3}, {0}", i + 1, type, i, results[i].typed()));
+  emit(text("ret {0} %r{1}\nfault:\nret {0} zeroinitializer", type, results.size()));
+
+  const std::string function =
+      text("({}) noinline #0 {{\n{}}}\n", declared, std::exchange(code_, std::move(outer_code)));
+  current_ = outer_label;
+  names_ = outer_names;
+  const auto [known, is_new] = outlined_numbers_.try_emplace(function, outlined_numbers_.size());
+  if (is_new) outlined_ += text("define internal fastcc {} @part{}{}", type, known->second, function);
+  const Value all = emit({}, text("call fastcc {} @part{}({})", type, known->second, passed));
+  const auto part = [&](ValueType of, size_t i) {
+    return emit(of, text("extractvalue {} {}, {}", type, all.name, i));
+  };
+  expect(part({1}, 0), "fault");
+  Values given;
+  for (const Value& result : results) given.push_back(part(result.type, given.size() + 1));
+  return given;
+}
+
+void Builder::for_each_lane(const Value& mask, const std::function<void(const Value&)>& body) {
+  constexpr unsigned kUnrolled = 4;
+  const auto all = [&] {
+    for_each_bit(mask.like(low_bits(mask.type.bits / kUnrolled)), [&](const Value& round) {
+      for (unsigned i = 0; i < kUnrolled; ++i) body((round * round.like(kUnrolled)) + i);
+    });
+    return Values{};
+  };
+  const auto some = [&] {
+    for_each_bit(mask, body);
+    return Values{};
+  };
+  either(mask.compare("eq", low_bits(mask.type.bits)), all, some, Odds::Even);
 }
 
 void Builder::for_each_bit(const Value& mask, const std::function<void(const Value&)>& body) {

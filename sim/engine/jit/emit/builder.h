@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace softwarp::jit {
@@ -117,14 +118,23 @@ class Builder {
   // The body gets the position of each set bit, lowest first, in 64 bits.
   void for_each_bit(const Value& mask, const std::function<void(const Value&)>& body);
 
+  // The same, but faster if all bits are set.
+  void for_each_lane(const Value& mask, const std::function<void(const Value&)>& body);
+  // Puts the body in a function, one for all bodies that come out alike, and calls that. It may use %block
+  // and %warp, and jump to "fault".
+  Values outline(const Values& arguments, const std::function<Values(const Values&)>& body);
+
   // How floating-point arithmetic rounds. Only AVX-512 has the others.
   enum class Rounding : uint8_t { Nearest, Down, Up, TowardZero };
   Rounding rounding = Rounding::Nearest;
 
   const std::string& code() const { return code_; }
+  // They have the attributes #0.
+  const std::string& outlined() const { return outlined_; }
 
  private:
-  std::string code_;
+  std::string code_, outlined_;
+  std::unordered_map<std::string, size_t> outlined_numbers_;
   Label current_;
   uint32_t names_ = 0;
 };

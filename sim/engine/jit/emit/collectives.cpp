@@ -93,7 +93,8 @@ void emit_collective(Context& context, uint32_t index) {
     assume_all_present(context, instruction.sources.back(), lanes);
   }
   if (context.plan.calls_handler(index)) {
-    write_results(context, index, call_handler(context, index, read_for_handler(context, index), lanes));
+    write_results(context, index,
+                  call_handler(context, index, context.word(index), read_for_handler(context, index), lanes));
   } else if (instruction.opcode == Opcode::Vote) {
     emit_vote(context, instruction, lanes);
   } else if (instruction.opcode == Opcode::Shfl) {

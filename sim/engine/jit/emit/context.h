@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "sim/engine/jit/emit/registers.h"
 #include "sim/engine/jit/state.h"
@@ -24,6 +25,11 @@ struct Context {
     builder.expect(condition, side_exit);
     uses_side_exit = true;
   }
+  // Such assumptions share one test, before anything lasting depends on them.
+  void assume_for_now(const Value& condition) { untested = untested & condition; }
+  void test_assumptions() {
+    if (untested.known != 1) assume(std::exchange(untested, untested.like(1)));
+  }
 
   const Plan& plan;
   const bool has_avx512 = plan.geometry.simd == SimdLevel::Avx512;
@@ -35,6 +41,7 @@ struct Context {
   Registers registers{plan, block, warp};
   Builder::Label side_exit;
   bool uses_side_exit = false;
+  Value untested = builder.constant({1}, 1);
 };
 
 // A handler's operands, in the context's form. Those that it finds among the program's constants are left
@@ -44,7 +51,9 @@ Values read_for_handler(Context& context, uint32_t index);
 void store_operands(Context& context, uint32_t index, const Values& sources);
 Values load_results(Context& context, uint32_t index);
 // Gives the instruction's results.
-Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes);
+// `number` is the index of this instruction, or of any like it.
+Values call_handler(Context& context, uint32_t index, const Value& number, const Values& sources,
+                    const Value& lanes);
 void write_results(Context& context, uint32_t index, const Values& results);
 
 // Each of these makes the code for one instruction.
@@ -54,8 +63,9 @@ void emit_scattered_access(Context& context, uint32_t index);
 void emit_frame_access(Context& context, const ir::Instruction& access, uint32_t place);
 
 // Makes a load or store in local memory if all its addresses are valid there, and else gives `otherwise()`.
-Values try_local_access(Context& context, const ir::Instruction& access, const Values& sources,
-                        const Value& lanes, const std::function<Values()>& otherwise);
+// `distance` stands for the instruction's offset.
+Values try_local_access(Context& context, const ir::Instruction& access, const Value& distance,
+                        const Values& sources, const Value& lanes, const std::function<Values()>& otherwise);
 
 // Loads and stores at affine addresses.
 class AffineAccesses {
@@ -65,7 +75,6 @@ class AffineAccesses {
 
  private:
   Values locate(uint32_t site, const Value& lanes);
-  void prefetch(uint32_t site);
 
   Context& context_;
   std::map<uint32_t, Values> hosts_;  // by site: the host's address for each group's first lane
@@ -76,11 +85,24 @@ inline Value extend(const Value& value, ir::Type type, unsigned bits) {
   return value.resized(8 * ir::size_of(type)).resized(bits, ir::is_signed(type));
 }
 
-// A field of a site's SiteRange.
-Value range_field(Context& context, uint32_t site, size_t field);
-inline Value read_range(Context& context, uint32_t site, size_t field) {
-  return range_field(context, site, field).load(kLong);
+// The address of a site's SiteRange.
+Value range_of(Context& context, uint32_t site);
+inline Value read_field(const Value& range, size_t field) {
+  return range.at(static_cast<int64_t>(field)).load(kLong);
 }
+
+// Memory that groups of lanes stream through, `stride` bytes apart. Each group reaches from `lowest` to
+// `highest` bytes past its host address.
+struct Stream {
+  Values hosts;
+  int64_t stride, lowest, highest;
+};
+// `latest` is the address of the site's field of that name.
+void prefetch(Context& context, const AccessSite& site, const Value& latest, const Stream& stream);
+inline Value latest_of(Context& context, const AccessSite& site) {
+  return context.field(site.latest == kNowhere ? 0 : site.latest);
+}
+Value element_of(const Value& row, const Value& lane, unsigned bits);
 // Gives 0 in the other lanes.
 Value gather(const Value& pointers, unsigned bits, const Value& lanes);
 // Whether addresses lie in a site's range, given how far they are from its first.

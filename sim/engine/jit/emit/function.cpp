@@ -20,7 +20,7 @@ class FunctionEmitter {
   }
 
   // Every segment is an entry. That also keeps LLVM from merging them into one long block.
-  const std::string& run() {
+  std::string run() {
     builder_.place("entry");
     builder_.emit("%lanes = alloca i32");
     builder_.jump("start");
@@ -41,7 +41,8 @@ class FunctionEmitter {
     builder_.emit("unreachable");
     builder_.place("fault");
     finish(Stop::Fault);
-    return builder_.code();
+    return text("define i32 @{}(ptr %block, ptr %first) #0 {{\n{}}}\n{}", kEntryName, builder_.code(),
+                builder_.outlined());
   }
 
  private:
@@ -113,8 +114,10 @@ class FunctionEmitter {
     pass_checkpoint(segment().begin);
     for (index_ = segment().begin; index_ < end; ++index_) {
       if (plan_.steps[index_].is_checkpoint) pass_checkpoint(index_);
+      if (!is_harmless(index_)) context_.test_assumptions();
       plan_.is_affine_access(index_) ? accesses_.emit(index_) : emit_instruction(context_, index_);
     }
+    context_.test_assumptions();
     end_segment(end);
     close_side_exit();
     for (const auto& [label, instruction] : std::exchange(side_exits_, {})) {
@@ -150,7 +153,14 @@ class FunctionEmitter {
       side_exits_.emplace_back(context_.side_exit, checkpoint_);
   }
 
+  // Even if it works on wrong values.
+  bool is_harmless(uint32_t index) const {
+    return is_one_of(plan_.steps[index].lowering, {Lowering::Skip, Lowering::Compute, Lowering::Special}) ||
+           (plan_.is_affine_access(index) && !has_side_effect(context_.instruction(index)));
+  }
+
   void pass_checkpoint(uint32_t instruction) {
+    context_.test_assumptions();
     context_.registers.spill(plan_.live_before(position_, instruction));
     close_side_exit();
     context_.side_exit = builder_.new_label();
@@ -266,10 +276,9 @@ class FunctionEmitter {
 std::string emit_function(const Plan& plan) {
   const bool is_wide = plan.geometry.simd == SimdLevel::Avx512;
   return text(
-      R"(define i32 @{0}(ptr %block, ptr %first) nounwind "no-builtins" "target-cpu"="{1}" )"
-      R"("target-features"="+fast-gather" "prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" {{)"
-      "\n{3}}}\n",
-      kEntryName, is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256, FunctionEmitter(plan).run());
+      R"({0}attributes #0 = {{ nounwind "no-builtins" "target-cpu"="{1}" "target-features"="+fast-gather" )"
+      R"("prefer-vector-width"="{2}" "min-legal-vector-width"="{2}" }})",
+      FunctionEmitter(plan).run(), is_wide ? "x86-64-v4" : "x86-64-v3", is_wide ? 512 : 256);
 }
 
 }  // namespace softwarp::jit

@@ -26,7 +26,7 @@ void assume_no_wrap(Context& context, const Instruction& instruction, const ir::
   for (unsigned first = 0; first < kLanes; first += uniformity.width) {
     const auto [lowest, highest] = uniformity.steps_of(low_bits(uniformity.width) << first);
     const Value distance = context.registers.read(source, first) + (lowest - least);
-    context.assume(distance.compare("ule", low_bits(32) - (highest - lowest)));
+    context.assume_for_now(distance.compare("ule", low_bits(32) - (highest - lowest)));
   }
 }
 
@@ -124,11 +124,12 @@ void store_operands(Context& context, uint32_t index, const Values& sources) {
   }
 }
 
-Values call_handler(Context& context, uint32_t index, const Values& sources, const Value& lanes) {
+Values call_handler(Context& context, uint32_t index, const Value& number, const Values& sources,
+                    const Value& lanes) {
   store_operands(context, index, sources);
   const Value handler = context.block.at(offsetof(CompiledBlock, run_handler)).load(kPointer);
   const Value went_well = context.builder.emit(
-      kWord, text("call i32 {}(ptr %block, ptr %warp, i32 {}, {})", handler.name, index, lanes.typed()));
+      kWord, text("call i32 {}(ptr %block, ptr %warp, {}, {})", handler.name, number.typed(), lanes.typed()));
   context.builder.expect(went_well.compare("ne", 0), "fault");
   return load_results(context, index);
 }
@@ -159,8 +160,9 @@ void emit_instruction(Context& context, uint32_t index) {
     return emit_scattered_access(context, index);
   if (!context.plan.calls_handler(index)) return;
   const Values sources = read_for_handler(context, index);
-  write_results(context, index,
-                call_handler(context, index, sources, context.registers.lanes_of(instruction)));
+  write_results(
+      context, index,
+      call_handler(context, index, context.word(index), sources, context.registers.lanes_of(instruction)));
 }
 
 }  // namespace softwarp::jit

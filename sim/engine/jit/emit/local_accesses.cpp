@@ -116,13 +116,14 @@ void emit_frame_access(Context& context, const ir::Instruction& access, uint32_t
     context.registers.write(access, dest, [&](unsigned) { return results[dest]; });
 }
 
-Values try_local_access(Context& context, const ir::Instruction& access, const Values& sources,
-                        const Value& lanes, const std::function<Values()>& otherwise) {
+Values try_local_access(Context& context, const ir::Instruction& access, const Value& distance,
+                        const Values& sources, const Value& lanes, const std::function<Values()>& otherwise) {
   const unsigned bytes = ir::size_of(access.type) * access.vector;
   const Value count =
       (context.field(offsetof(CompiledWarp, frame_end)).load(kWord) >> std::countr_zero(bytes)).resized(64);
+  const Value to_local = distance + (access.space == ir::Space::Generic ? -ir::kLocalWindow : 0);
   const auto offset_of = [&](const Value& address) {
-    return address + (access.offset - (access.space == ir::Space::Generic ? ir::kLocalWindow : 0));
+    return address + (address.type.count == 0 ? to_local : to_local.splat(kLanes));
   };
   const auto at = [&](const Value& offset) {
     return [&, offset] { return LocalAccess(context, access, offset.resized(32), lanes).perform(sources); };

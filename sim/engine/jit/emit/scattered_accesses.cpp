@@ -46,186 +46,174 @@ class Pattern {
   Value lanes_, offsets_, steps_, first_, start_;
 };
 
-// AVX2 masks no smaller elements.
-bool looks_for_patterns(const Context& context, const Instruction& access) {
-  return access.vector == 1 && (ir::size_of(access.type) >= 4 || context.has_avx512);
-}
+// What differs between accesses of one kind is a value, so that one piece of code can serve them all.
+struct Operands {
+  Value number, offset, range, latest, lanes;
+  Values sources;
 
-Values load_lanes(Context& context, const Instruction& load, const Value& base, const Value& offsets,
-                  const Value& lanes) {
-  const auto gathered = [&] { return load_each_lane(load, base, offsets, lanes); };
-  if (!looks_for_patterns(context, load)) return gathered();
-  const ValueType type{8 * ir::size_of(load.type), kLanes};
-  const auto widened = [&](const Value& value) { return extend(value, load.type, std::max(type.bits, 32U)); };
-  const Pattern pattern(context, offsets, lanes, type.bits / 8);
-  const auto consecutive = [&] {
-    return Values{widened(context.builder.emit(
-        type, text("call {0} @llvm.masked.load({1}, {2}, {0} zeroinitializer)", type.name(),
-                   base.at(pattern.start()).typed(), lanes.as_flags().typed())))};
-  };
-  const auto single = [&] {
-    return Values{widened(base.at(pattern.first()).load({type.bits})).splat(kLanes)};
-  };
-  return context.builder.either(
-      pattern.is_consecutive(), consecutive,
-      [&] { return context.builder.either(pattern.is_single(), single, gathered, Builder::Odds::Even); },
-      Builder::Odds::Even);
-}
-
-Values store_lanes(Context& context, const Instruction& store, const Values& values, const Value& base,
-                   const Value& offsets, const Value& lanes) {
-  const unsigned size = ir::size_of(store.type);
-  const auto one_by_one = [&] {
-    store_each_lane(context, size, values, base, offsets, lanes);
-    return Values{};
-  };
-  if (!looks_for_patterns(context, store)) return one_by_one();
-  const Pattern pattern(context, offsets, lanes, size);
-  const auto consecutive = [&] {
-    store_masked(base.at(pattern.start()), values[0].resized(8 * size), lanes.as_flags());
-    return Values{};
-  };
-  return context.builder.either(pattern.is_consecutive(), consecutive, one_by_one, Builder::Odds::Even);
-}
-
-// For scalar code, whose lane passes the guard.
-Values access_one_lane(const Instruction& access, const Values& sources, const Value& pointer) {
-  const unsigned size = ir::size_of(access.type);
-  Values results;
-  for (unsigned i = 0; i < access.vector; ++i) {
-    const Value cell = pointer.at(i * size);
-    if (access.opcode == Opcode::Load)
-      results.push_back(extend(cell.load({8 * size}), access.type, std::max(8 * size, 32U)));
-    if (access.opcode == Opcode::Store) cell.store(sources[1 + i].resized(8 * size));
+  Values in_a_row() const {
+    Values all = {number, offset, range, latest, lanes};
+    all.insert(all.end(), sources.begin(), sources.end());
+    return all;
   }
-  return results;
-}
+  static Operands from_row(const Values& all) {
+    return {all[0], all[1], all[2], all[3], all[4], {all.begin() + 5, all.end()}};
+  }
+};
 
-Value element_of(const Value& row, const Value& lane, unsigned bits) {
-  return row.at(lane * lane.like(bits / 8)).load({bits});
-}
+class ScatteredAccess : Operands {
+ public:
+  ScatteredAccess(Context& context, uint32_t index, Operands operands)
+      : Operands(std::move(operands)), context_(context), index_(index) {}
 
-// It is common in inner loops, so it has code of its own.
-bool counts_in_shared(const Instruction& atom) {
-  return atom.space == ir::Space::Shared && atom.has(ir::Modifier::Add) &&
-         (atom.type == ir::Type::U32 || atom.type == ir::Type::S32);
-}
+  Values emit() {
+    const bool may_be_local = !ir::is_atomic(access_.opcode) && plan_.may_be_local(access_);
+    const auto by_handler = [&] { return call_handler(context_, index_, number, sources, lanes); };
+    const auto elsewhere = [&] {
+      return may_be_local ? try_local_access(context_, access_, offset, sources, lanes, by_handler)
+                          : by_handler();
+    };
+    if (plan_.steps[index_].site == kNowhere) return elsewhere();
 
-Values call_update(Context& context, uint32_t index, Values sources, const Value& base, const Value& offsets,
-                   const Value& lanes) {
-  sources[0] = offsets;
-  store_operands(context, index, sources);
-  const Value update = context.block.at(offsetof(CompiledBlock, update)).load(kPointer);
-  context.builder.emit(
-      text("call void {}(ptr %block, i32 {}, {}, {})", update.name, index, base.typed(), lanes.typed()));
-  return load_results(context, index);
-}
+    const Value first = read_field(range, offsetof(SiteRange, first));
+    const Value distances = sources[0] - like_addresses(first);
+    const Value count = like_addresses(read_field(range, offsetof(SiteRange, count)));
+    Value is_inside = holds_in(is_in_range(distances, count, site().bytes), lanes);
+    if (plan_.is_scalar && access_.is_guarded()) is_inside = is_inside & lanes.compare("ne", 0);
+    const auto directly = [&] {
+      base_ =
+          (first + read_field(range, offsetof(SiteRange, to_host)) + offset).convert("inttoptr", kPointer);
+      offsets_ = distances.resized(32);
+      if (ir::is_atomic(access_.opcode)) return counts_in_shared() ? count_in_shared() : update();
+      if (plan_.is_scalar) return access_one_lane();
+      return access_.opcode == Opcode::Load ? load() : store();
+    };
+    return builder_.either(is_inside, directly, elsewhere,
+                           may_be_local ? Builder::Odds::Even : Builder::Odds::High);
+  }
 
-// One host thread owns the block, so this needs no lock.
-Values add_in_shared(Context& context, const Instruction& atom, const Value& amounts, const Value& base,
-                     const Value& offsets, const Value& lanes) {
-  const bool is_row = amounts.type.count != 0;
-  const bool is_wanted = !atom.dests.empty() && context.plan.is_read(atom.dests[0]);
-  context.scratch_row(0).store(offsets);
-  if (is_row) context.scratch_row(1).store(amounts);
-  context.builder.for_each_bit(lanes, [&](const Value& lane) {
-    const Value cell = base.at(element_of(context.scratch_row(0), lane, 32));
-    const Value old = cell.load(kWord);
-    cell.store(old + (is_row ? element_of(context.scratch_row(1), lane, 32) : amounts));
-    if (is_wanted) context.scratch_row(2).at(lane << 2).store(old);
-  });
-  return atom.dests.empty() ? Values{} : Values{context.scratch_row(2).load(offsets.type)};
-}
+ private:
+  const AccessSite& site() const { return plan_.sites[plan_.steps[index_].site]; }
 
-Values try_site(Context& context, uint32_t index, const Values& sources, const Value& lanes,
-                const std::function<Values()>& otherwise, Builder::Odds odds) {
-  const Instruction& access = context.instruction(index);
-  const uint32_t site = context.plan.steps[index].site;
-  const auto like_addresses = [&](const Value& scalar) {
+  Value like_addresses(const Value& scalar) const {
     const Value sized = scalar.resized(sources[0].type.bits);
-    return context.plan.is_scalar ? sized : sized.splat(kLanes);
-  };
-  const Value first = read_range(context, site, offsetof(SiteRange, first));
-  const Value count = read_range(context, site, offsetof(SiteRange, count));
-  const Value distances = sources[0] - like_addresses(first);
-  Value is_inside =
-      holds_in(is_in_range(distances, like_addresses(count), context.plan.sites[site].bytes), lanes);
-  if (context.plan.is_scalar && access.is_guarded()) is_inside = is_inside & lanes.compare("ne", 0);
-  const auto directly = [&] {
-    const Value to_host = read_range(context, site, offsetof(SiteRange, to_host));
-    const Value base = (first + to_host + access.offset).convert("inttoptr", kPointer);
-    const Value offsets = distances.resized(32);
-    if (ir::is_atomic(access.opcode) && (context.plan.is_scalar || !counts_in_shared(access)))
-      return call_update(context, index, sources, base, offsets, lanes);
-    if (context.plan.is_scalar) return access_one_lane(access, sources, base.at(distances.resized(64)));
-    if (access.opcode == Opcode::Load) return load_lanes(context, access, base, offsets, lanes);
-    if (access.opcode == Opcode::Store)
-      return store_lanes(context, access, {sources.begin() + 1, sources.begin() + 1 + access.vector}, base,
-                         offsets, lanes);
-    const bool adds_evenly = context.plan.uniformity_of(access.sources[1]).is_uniform();
-    return add_in_shared(context, access, adds_evenly ? sources[1].element(context.word(0)) : sources[1],
-                         base, offsets, lanes);
-  };
-  return context.builder.either(is_inside, directly, otherwise, odds);
-}
+    return plan_.is_scalar ? sized : sized.splat(kLanes);
+  }
+
+  Value widened(const Value& loaded) const { return extend(loaded, access_.type, std::max(8 * size_, 32U)); }
+  // AVX2 masks no smaller elements.
+  bool looks_for_patterns() const { return access_.vector == 1 && (size_ >= 4 || context_.has_avx512); }
+
+  Value start_of_stream(const Pattern& pattern) const {
+    Value start = base_.at(pattern.start());
+    prefetch(context_, site(), latest, {{start}, size_, 0, (kLanes - 1) * size_});
+    return start;
+  }
+
+  Values load() const {
+    const auto gathered = [&] { return load_each_lane(access_, base_, offsets_, lanes); };
+    if (!looks_for_patterns()) return gathered();
+    const ValueType type{8 * size_, kLanes};
+    const Pattern pattern(context_, offsets_, lanes, size_);
+    const auto consecutive = [&] {
+      return Values{widened(
+          builder_.emit(type, text("call {0} @llvm.masked.load({1}, {2}, {0} zeroinitializer)", type.name(),
+                                   start_of_stream(pattern).typed(), lanes.as_flags().typed())))};
+    };
+    const auto single = [&] {
+      return Values{widened(base_.at(pattern.first()).load({type.bits})).splat(kLanes)};
+    };
+    const auto otherwise = [&] {
+      return builder_.either(pattern.is_single(), single, gathered, Builder::Odds::Even);
+    };
+    return builder_.either(pattern.is_consecutive(), consecutive, otherwise, Builder::Odds::Even);
+  }
+
+  Values store() const {
+    const Values values(sources.begin() + 1, sources.begin() + 1 + access_.vector);
+    const auto one_by_one = [&] {
+      store_each_lane(context_, size_, values, base_, offsets_, lanes);
+      return Values{};
+    };
+    if (!looks_for_patterns()) return one_by_one();
+    const Pattern pattern(context_, offsets_, lanes, size_);
+    const auto consecutive = [&] {
+      store_masked(start_of_stream(pattern), values[0].resized(8 * size_), lanes.as_flags());
+      return Values{};
+    };
+    return builder_.either(pattern.is_consecutive(), consecutive, one_by_one, Builder::Odds::Even);
+  }
+
+  Values access_one_lane() const {
+    Values results;
+    for (unsigned i = 0; i < access_.vector; ++i) {
+      const Value cell = base_.at(offsets_).at(i * size_);
+      if (access_.opcode == Opcode::Load) results.push_back(widened(cell.load({8 * size_})));
+      if (access_.opcode == Opcode::Store) cell.store(sources[1 + i].resized(8 * size_));
+    }
+    return results;
+  }
+
+  Values update() const {
+    Values rows = sources;
+    rows[0] = offsets_;
+    store_operands(context_, index_, rows);
+    const Value function = context_.block.at(offsetof(CompiledBlock, update)).load(kPointer);
+    builder_.emit(text("call void {}(ptr %block, {}, {}, {})", function.name, number.typed(), base_.typed(),
+                       lanes.typed()));
+    return load_results(context_, index_);
+  }
+
+  // It is common in inner loops, so it has code of its own.
+  bool counts_in_shared() const {
+    return !plan_.is_scalar && access_.space == ir::Space::Shared && access_.has(ir::Modifier::Add) &&
+           is_one_of(access_.type, {ir::Type::U32, ir::Type::S32});
+  }
+
+  // One host thread owns the block, so this needs no lock.
+  Values count_in_shared() const {
+    const bool is_even = plan_.uniformity_of(access_.sources[1]).is_uniform();
+    const bool is_wanted = !access_.dests.empty() && plan_.is_read(access_.dests[0]);
+    const Value amount = sources[1].element(context_.word(0));
+    context_.scratch_row(0).store(offsets_);
+    if (!is_even) context_.scratch_row(1).store(sources[1]);
+    builder_.for_each_lane(lanes, [&](const Value& lane) {
+      const Value cell = base_.at(element_of(context_.scratch_row(0), lane, 32));
+      const Value old = cell.load(kWord);
+      cell.store(old + (is_even ? amount : element_of(context_.scratch_row(1), lane, 32)));
+      if (is_wanted) context_.scratch_row(2).at(lane << 2).store(old);
+    });
+    return access_.dests.empty() ? Values{} : Values{context_.scratch_row(2).load(offsets_.type)};
+  }
+
+  Context& context_;
+  uint32_t index_;
+  Builder& builder_ = context_.builder;
+  const Plan& plan_ = context_.plan;
+  const Instruction& access_ = context_.instruction(index_);
+  const unsigned size_ = ir::size_of(access_.type);
+  Value base_, offsets_;  // once the addresses are known to be in range
+};
 
 }  // namespace
 
-Value holds_in(const Value& condition, const Value& lanes) {
-  return condition.type.count == 0 ? condition : (lanes & ~condition.as_mask()).compare("eq", 0);
-}
-
-void store_masked(const Value& pointer, const Value& data, const Value& flags) {
-  data.builder->emit(
-      text("call void @llvm.masked.store({}, {}, {})", data.typed(), pointer.typed(), flags.typed()));
-}
-
-Value gather(const Value& pointers, unsigned bits, const Value& lanes) {
-  const ValueType type{bits, kLanes};
-  return pointers.builder->emit(type, text("call {0} @llvm.masked.gather({1}, {2}, {0} zeroinitializer)",
-                                           type.name(), pointers.typed(), lanes.as_flags().typed()));
-}
-
-Value range_field(Context& context, uint32_t site, size_t field) {
-  const size_t offset =
-      sizeof(CompiledBlock) + context.plan.scratch_size + (site * sizeof(SiteRange)) + field;
-  return context.block.at(static_cast<int64_t>(offset));
-}
-
-// Rotating makes a misaligned distance huge.
-Value is_in_range(const Value& distance, const Value& count, unsigned bytes) {
-  return distance.intrinsic("fshr", {distance, distance.like(std::countr_zero(bytes))}).compare("ult", count);
-}
-
-// The host's scatter instructions are no faster, and take as long for one lane as for all.
-void store_each_lane(Context& context, unsigned size, const Values& values, const Value& base,
-                     const Value& offsets, const Value& lanes) {
-  context.scratch_row(0).store(offsets);
-  for (size_t i = 0; i < values.size(); ++i) context.scratch_row(1 + i).store(values[i]);
-  context.builder.for_each_bit(lanes, [&](const Value& lane) {
-    const Value to = base.at(element_of(context.scratch_row(0), lane, 32));
-    for (unsigned i = 0; i < values.size(); ++i)
-      to.at(i * size).store(
-          element_of(context.scratch_row(1 + i), lane, values[i].type.bits).resized(8 * size));
-  });
-}
-
 void emit_scattered_access(Context& context, uint32_t index) {
   const Instruction& access = context.instruction(index);
-  const Value lanes = context.registers.lanes_of(access);
-  Values sources;
+  const uint32_t site = context.plan.steps[index].site;
+  Operands operands{.number = context.word(index),
+                    .offset = context.builder.constant(kLong, access.offset),
+                    .range = site == kNowhere ? context.block : range_of(context, site),
+                    .latest = site == kNowhere ? context.warp : latest_of(context, context.plan.sites[site]),
+                    .lanes = context.registers.lanes_of(access),
+                    .sources = {}};
   for (const ir::Operand& source : access.sources)
-    sources.push_back(context.registers.read(source, context.form));
-  const bool may_be_local = !ir::is_atomic(access.opcode) && context.plan.may_be_local(access);
-  const auto by_handler = [&] { return call_handler(context, index, sources, lanes); };
-  const auto elsewhere = [&] {
-    return may_be_local ? try_local_access(context, access, sources, lanes, by_handler) : by_handler();
+    operands.sources.push_back(context.registers.read(source, context.form));
+  const auto emit = [&](const Values& row) {
+    return ScatteredAccess(context, index, Operands::from_row(row)).emit();
   };
   write_results(context, index,
-                context.plan.steps[index].site == kNowhere
-                    ? elsewhere()
-                    : try_site(context, index, sources, lanes, elsewhere,
-                               may_be_local ? Builder::Odds::Even : Builder::Odds::High));
+                context.plan.outlines_accesses ? context.builder.outline(operands.in_a_row(), emit)
+                                               : emit(operands.in_a_row()));
 }
 
 }  // namespace softwarp::jit

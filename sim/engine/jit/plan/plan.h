@@ -35,6 +35,8 @@ struct AccessSite {
   uint32_t bytes = 0;
   int64_t lowest_offset = 0, highest_offset = 0;
   bool writes = false;
+  // In a loop: where the warp's state has its latest host address, from which the stride is guessed.
+  uint32_t latest = kNowhere;
 };
 
 struct InstructionPlan {
@@ -101,6 +103,8 @@ struct Plan : Version {
   std::vector<InstructionPlan> steps;  // by instruction
   std::vector<RegisterPlan> registers;
   std::vector<AccessSite> sites;
+  bool outlines_accesses =
+      false;                  // scattered ones, of which it has so many that compiling each would take long
   uint32_t header_size = 0;   // of a CompiledWarp with its masks of waiting lanes
   uint32_t state_size = 0;    // of a CompiledWarp with its spill slots
   uint32_t scratch_size = 0;  // of the rows through which handlers get their operands
@@ -109,6 +113,9 @@ struct Plan : Version {
 // A load of a kernel parameter that is known to be valid.
 bool reads_fixed_parameter(const ir::Kernel& kernel, const ir::Instruction& access);
 uint32_t spill_slot_size(const Plan& plan, uint32_t reg);
+inline bool may_be_global(const ir::Instruction& access) {
+  return is_one_of(access.space, {ir::Space::Global, ir::Space::Generic});
+}
 // The row of a handler's operand, counting destinations first.
 constexpr engine::Slot scratch_slot(size_t operand) {
   return (operand + 1) * engine::row_size(ir::RegisterClass::Wide);

@@ -106,6 +106,14 @@ void find_sites_and_checkpoints(Plan& plan) {
   plan.scratch_size = scratch_slot(9);  // a store puts its addresses and up to eight values there
   SiteFinder finder(plan);
   for (const Segment& segment : plan.segments) finder.visit(segment);
+  constexpr size_t kMostInline = 12;
+  size_t scattered = 0;
+  for (uint32_t i = 0; i < plan.steps.size(); ++i)
+    scattered += plan.calls_handler(i) &&
+                         (plan.steps[i].site != kNowhere || plan.steps[i].lowering == Lowering::Access)
+                     ? 1
+                     : 0;
+  plan.outlines_accesses = !plan.is_scalar && scattered > kMostInline;
 }
 
 }  // namespace softwarp::jit

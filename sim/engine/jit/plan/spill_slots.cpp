@@ -102,6 +102,12 @@ void assign_spill_slots(Plan& plan) {
       plan.segment_plans[position].waiting = std::exchange(end, end + sizeof(LaneMask));
   }
   plan.header_size = end;
+  end = round_up<uint32_t>(end, sizeof(uint64_t));
+  for (AccessSite& site : plan.sites) {
+    const bool is_in_loop = plan.segments[plan.steps[site.instruction].segment].loop_end != kNowhere;
+    if (is_in_loop && !plan.is_scalar && may_be_global(plan.function().code[site.instruction]))
+      site.latest = std::exchange(end, end + sizeof(uint64_t));
+  }
   for (auto& [size, registers] : by_size) {
     end = round_up<uint32_t>(end, std::min<uint32_t>(size, engine::kCacheLine));
     std::ranges::stable_sort(registers, {}, [&](uint32_t reg) { return spans[reg].first; });

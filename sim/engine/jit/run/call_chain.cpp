@@ -33,7 +33,9 @@ Stop CallChain::follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop st
 
 bool CallChain::enter(Workspaces& workspaces, engine::Warp& warp) {
   const CompiledWarp& caller = state();
-  const engine::Routine* callee = warp.block().launch().program->routine_at(caller.callee);
+  if (std::exchange(last_address_, caller.callee) != caller.callee)
+    last_callee_ = warp.block().launch().program->routine_at(caller.callee);
+  const engine::Routine* callee = last_callee_;
   if (!callee || callee->ops.empty()) return false;
   const Workspace* workspace = workspaces.best_for(*callee, caller.lanes);
   if (!workspace) {

@@ -38,6 +38,8 @@ class CallChain {
   Call top_;
   std::vector<Call> callers_;
   std::vector<engine::RowBuffer> states_;  // of the callees, by depth
+  uint64_t last_address_ = 0;
+  const engine::Routine* last_callee_ = nullptr;
 };
 
 }  // namespace softwarp::jit

@@ -15,6 +15,9 @@ std::array<std::byte, (2 * kLargestSiteReach) + engine::kCacheLine> nowhere;
 // The largest access of one lane. Ranges begin on a multiple.
 constexpr uint64_t kAlignment = 32;
 
+// A store with gaps rewrites the gap after its last lane too.
+constexpr int64_t kUsableSharedMargin = engine::Block::kSharedMargin - engine::kCacheLine;
+
 engine::RowBuffer zeroed(size_t size) {
   engine::RowBuffer buffer(size);
   std::memset(buffer.data(), 0, size);
@@ -137,7 +140,7 @@ Workspace::Region Workspace::region_around(const AccessSite& site, uint64_t addr
   const engine::Warp& warp = block_.warps().front();
   if (space == ir::Space::Shared && (named == ir::Space::Generic || !has_window)) {
     const engine::Window& own = warp.shared_memory();
-    return {begin, own.size, memory::to_address(own.start) - begin, engine::Block::kSharedMargin};
+    return {begin, own.size, memory::to_address(own.start) - begin, kUsableSharedMargin};
   }
   if (space == ir::Space::KernelParam && !site.writes)
     return {begin, warp.parameters().size, memory::to_address(warp.parameters().start) - begin};
@@ -146,8 +149,8 @@ Workspace::Region Workspace::region_around(const AccessSite& site, uint64_t addr
   Region& last = last_global_[site.writes ? 1 : 0];
   if (address - last.begin >= last.size) {
     const memory::Range run = warp.global_memory().accessible_around(address, warp.right_to(site.writes));
-    last = {run.begin, run.size(),
-            memory::to_address(warp.global_memory().backing_of(run.begin)) - run.begin};
+    last = {run.begin, run.size(), memory::to_address(warp.global_memory().backing_of(run.begin)) - run.begin,
+            static_cast<int64_t>(warp.global_memory().readable_margin(address))};
   }
   return last;
 }
