@@ -44,6 +44,14 @@ Settings::Engine chosen_engine() {
   return Settings::Engine::Auto;
 }
 
+jit::Optimizing chosen_optimizing() {
+  const std::string name = lower_case(variable("SOFTWARP_OPTIMIZE"));
+  if (name == "always") return jit::Optimizing::Always;
+  if (name == "never") return jit::Optimizing::Never;
+  if (!name.empty() && name != "hot") reject("SOFTWARP_OPTIMIZE", "hot, always or never");
+  return jit::Optimizing::WhenHot;
+}
+
 DiskCache::Options code_cache_options() {
   constexpr int64_t kUsualMegabytes = 256;
   constexpr int64_t kMostMegabytes = 1 << 20;
@@ -90,6 +98,7 @@ Settings Settings::from_environment() {
       reject("SOFTWARP_TIMEOUT", "a number of seconds");
   }
   settings.engine = chosen_engine();
+  settings.optimizing = chosen_optimizing();
   settings.code_cache = code_cache_options();
   settings.simd = preferred_simd_level();
 

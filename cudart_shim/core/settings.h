@@ -7,6 +7,7 @@
 #include "cudart_shim/core/devices/cuda_variables.h"
 #include "report/model/kernel_names.h"
 #include "report/outputs.h"
+#include "sim/engine/jit/optimizing.h"
 #include "sim/timing/simulation_options.h"
 #include "support/disk_cache.h"
 #include "support/host/simd.h"
@@ -21,6 +22,7 @@ struct Settings {
   CudaVariables cuda;
   int gpus = 1;  // that are visible
   unsigned threads = 1;
+  jit::Optimizing optimizing = jit::Optimizing::WhenHot;
   double timeout_seconds = 0;
   SimdLevel simd = SimdLevel::Portable;
   Engine engine = Engine::Auto;

@@ -81,8 +81,10 @@ Outcome Machine::run(ir::Dim3 grid, ir::Dim3 block) {
       std::memcpy(&launch.parameters[parameter.offset], &base_, sizeof base_);
   }
   if (compiled && !timed && simd != SimdLevel::Portable) {
-    jit::Jit jit(
-        {.is_eager = true, .simd = simd, .backend_path = BUILD_DIR "/lib/softwarp/libsoftwarp-jit.so"});
+    jit::Jit jit({.is_eager = true,
+                  .optimizing = optimizes ? jit::Optimizing::Always : jit::Optimizing::Never,
+                  .simd = simd,
+                  .backend_path = BUILD_DIR "/lib/softwarp/libsoftwarp-jit.so"});
     const std::shared_ptr<jit::KernelEngine> engine = jit.engine_for(launch);
     EXPECT_NE(engine->code_of(engine->entry_version()), nullptr);
     launch.engine = engine;

@@ -56,6 +56,7 @@ class Machine {
   // Unless it is timed or `simd` is the portable level: no profile, and compiled code. To run every test in
   // this way, set MACHINE_COMPILES.
   bool compiled = std::getenv("MACHINE_COMPILES") != nullptr;
+  bool optimizes = true;  // the compiled code
   unsigned threads = 1;
   timing::SimulationOptions simulation;
   double timeout_seconds = 60;

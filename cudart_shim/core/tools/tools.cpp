@@ -13,9 +13,9 @@ Tools::Tools(const Settings& settings, const device::Profile& profile, memory::A
              const std::function<std::vector<std::string>()>& kernel_names)
     : settings_(settings), profile_log_(profile, settings) {
   if (settings.engine != Settings::Engine::Interpreter) {
-    jit_ = std::make_shared<jit::Jit>(
-        jit::Jit::Options{settings.engine == Settings::Engine::Jit, settings.simd, settings.jit_backend,
-                          settings.code_cache, settings.build, usable_cores(), settings.threads});
+    jit_ = std::make_shared<jit::Jit>(jit::Jit::Options{
+        settings.engine == Settings::Engine::Jit, settings.optimizing, settings.simd, settings.jit_backend,
+        settings.code_cache, settings.build, usable_cores(), settings.threads});
   }
   if (settings.check) check_log_ = std::make_shared<CheckLog>(memory, settings);
   if (settings.debug) debugger_ = std::make_shared<debug::Debugger>(kernel_names());

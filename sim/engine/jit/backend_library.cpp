@@ -29,18 +29,18 @@ const BackendApi& BackendLibrary::api() {
 
 std::string BackendLibrary::identity() const { return DiskCache::identity_of(path_); }
 
-std::string BackendLibrary::compile(const std::string& module) {
+std::string BackendLibrary::compile(const std::string& module, bool optimizes) {
   std::string result;
-  if (!api().compile(module.data(), module.size(), sink_into(result))) throw InputError(result);
+  if (!api().compile(module.data(), module.size(), optimizes, sink_into(result))) throw InputError(result);
   return result;
 }
 
-void BackendLibrary::load(const std::string& object, Code& code) {
+void BackendLibrary::load(std::string_view object, Code& code) {
   std::string reason;
   void* entry = nullptr;
   void* handle = api().load(object.data(), object.size(), &entry, sink_into(reason));
   if (!handle) throw InputError(reason);
-  code.machine_code = {handle, api().unload};
+  code.machine_code.emplace_back(handle, api().unload);
   code.function = reinterpret_cast<CompiledFunction>(entry);
 }
 

@@ -17,8 +17,9 @@ class BackendLibrary {
   const BackendApi& api();
   // Differs from build to build. Does not load the library.
   std::string identity() const;
-  std::string compile(const std::string& module);
-  void load(const std::string& object, Code& code);
+  std::string compile(const std::string& module, bool optimizes);
+  // Any code that was there stays loaded, since it may be running.
+  void load(std::string_view object, Code& code);
 
  private:
   std::string path_;

@@ -9,6 +9,7 @@
 
 #include "sim/engine/jit/backend_library.h"
 #include "sim/engine/jit/kernel_engine.h"
+#include "sim/engine/jit/optimizing.h"
 #include "support/disk_cache.h"
 
 namespace softwarp::jit {
@@ -18,6 +19,7 @@ class Jit {
  public:
   struct Options {
     bool is_eager = false;  // compiles each function before it runs, and uses the code wherever it can
+    Optimizing optimizing = Optimizing::WhenHot;
     SimdLevel simd = SimdLevel::Avx2;
     std::string backend_path;
     DiskCache::Options cache = {};
@@ -36,6 +38,7 @@ class Jit {
 
   // The rest is for the engines.
   bool is_eager() const { return options_.is_eager; }
+  Optimizing optimizing() const { return options_.optimizing; }
   BackendLibrary& backend() { return backend_; }
   const DiskCache& cache();
   // An idle core, or a small share of the time that the process has used, may go into work that might not

@@ -24,11 +24,13 @@ class KernelEngine final : public engine::CompiledTier, public std::enable_share
   std::unique_ptr<engine::WarpRunner> make_runner(engine::Block& block) override;
   // Null while there is none. The first call looks in the cache, and an eager Jit compiles then.
   const Code* code_of(size_t version);
-  // So much more time has gone by without that code, and `foreseen` further seconds will.
+  // So much more time has gone by without that code, or in its quick form, and `foreseen` further seconds
+  // will.
   void add_heat(size_t version, double seconds, double foreseen);
 
  private:
-  enum class Stage : uint8_t { Unseen, Warming, Busy, Ready, Hopeless };
+  // Warming: it has no code or quick code, and heat may change that.
+  enum class Stage : uint8_t { Unseen, Warming, Busy, Settled };
 
   struct Tier {
     std::atomic<Stage> stage = Stage::Unseen;
@@ -36,6 +38,7 @@ class KernelEngine final : public engine::CompiledTier, public std::enable_share
     std::atomic<double> heat = 0, kept_heat = 0;  // in seconds, with those of earlier runs
     std::string heat_key;
     std::unique_ptr<Code> code;
+    std::atomic<const Code*> ready = nullptr;
   };
 
   Version describe(size_t version) const {
@@ -43,8 +46,10 @@ class KernelEngine final : public engine::CompiledTier, public std::enable_share
   }
   void look_up(size_t version);
   void keep_heat(Tier& tier, double heat);
-  // Compiles it, unless `object` is given.
-  void make_code(size_t version, std::optional<std::string> object);
+  // The next compilation.
+  bool should_optimize(size_t version) const;
+  // Compiles it, unless the cache has given an entry.
+  void make_code(size_t version, std::optional<std::string> entry);
 
   Jit& jit_;
   std::weak_ptr<const engine::Program> program_;

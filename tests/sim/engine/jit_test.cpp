@@ -59,12 +59,13 @@ class Compiled : public testing::Test {
   Machine machine;
 };
 
-// RANDOM_KERNELS and FIRST_SEED choose a longer run.
+// RANDOM_KERNELS, FIRST_SEED and OPTIMIZE_ONE_IN choose a longer run.
 TEST_F(Compiled, RandomKernelsGiveTheInterpretersBits) {
   const int64_t first = setting("FIRST_SEED", 0);
   for (int64_t seed = first; seed < first + setting("RANDOM_KERNELS", 100); ++seed) {
     const RandomKernel kernel = random_kernel(seed);
     machine.simd = seed % 2 == 0 ? host_simd_level() : SimdLevel::Avx2;
+    machine.optimizes = seed / 2 % setting("OPTIMIZE_ONE_IN", 2) == 0;
     std::array<std::string, 2> memories;
     for (const bool compiled : {false, true}) {
       std::memset(machine.memory().data(), 0, Machine::kBytes);

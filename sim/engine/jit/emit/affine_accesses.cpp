@@ -183,26 +183,23 @@ Values AffineAccesses::locate(uint32_t site, const Value& lanes) {
     is_known = is_known & is_in_range(addresses.back() - first, count, own.bytes);
   }
 
-  const auto translate = [&] {
-    const Value to_host = read_field(range, offsetof(SiteRange, to_host));
-    Values hosts;
-    for (const Value& each : addresses) hosts.push_back((each + to_host).convert("inttoptr", kPointer));
-    return hosts;
-  };
+  const Value to_host = read_field(range, offsetof(SiteRange, to_host));
+  Values translated;
+  for (const Value& each : addresses) translated.push_back((each + to_host).convert("inttoptr", kPointer));
   const auto ask_runner = [&] {
     const Value list = context_.block.at(offsetof(CompiledBlock, addresses));
     for (unsigned group = 0; group < addresses.size(); ++group) list.at(8 * group).store(addresses[group]);
     const Value runner = context_.block.at(offsetof(CompiledBlock, locate)).load(kPointer);
-    context_.assume(
-        context_.builder
-            .emit(kWord, text("call i32 {}(ptr %block, i32 {}, {})", runner.name, site, lanes.typed()))
-            .compare("ne", 0));
+    const Value found = context_.builder.emit(
+        kWord, text("call i32 {}(ptr %block, i32 {}, {})", runner.name, site, lanes.typed()));
     Values hosts;
     for (unsigned group = 0; group < addresses.size(); ++group)
       hosts.push_back(list.at(8 * group).load(kPointer));
+    hosts.push_back(found.compare("ne", 0));
     return hosts;
   };
-  return context_.builder.either(is_known, translate, ask_runner);
+  context_.uses_side_exit = true;
+  return context_.builder.unless_mended(is_known, translated, ask_runner, context_.side_exit);
 }
 
 void AffineAccesses::emit(uint32_t index) {

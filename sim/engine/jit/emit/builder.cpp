@@ -246,6 +246,26 @@ Values Builder::either(const Value& condition, const std::function<Values()>& us
   const Label second_end = current_;
   jump(after);
   place(after);
+  return merge(first, first_end, second, second_end);
+}
+
+Values Builder::unless_mended(const Value& condition, const Values& usual,
+                              const std::function<Values()>& mend, const Label& failed) {
+  const Label before = current_;
+  const Label rarely = new_label();
+  const Label after = new_label();
+  emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 1000, i32 1}})",
+            condition.typed(), after, rarely));
+  place(rarely);
+  const Values mended = mend();
+  const Label mended_end = current_;
+  branch(mended.back(), after, failed);
+  place(after);
+  return merge(usual, before, mended, mended_end);
+}
+
+Values Builder::merge(const Values& first, const Label& first_end, const Values& second,
+                      const Label& second_end) {
   Values merged;
   for (size_t i = 0; i < first.size(); ++i) {
     merged.push_back(emit(first[i].type, text("phi {} [{}, %{}], [{}, %{}]", first[i].type.name(),

@@ -114,6 +114,9 @@ class Builder {
   // What one of the two gives. Neither may leave values behind in any other way.
   Values either(const Value& condition, const std::function<Values()>& usually,
                 const std::function<Values()>& otherwise, Odds odds = Odds::High);
+  // The same for values that are at hand, in fewer blocks. `mend` gives others, and last whether it could.
+  Values unless_mended(const Value& condition, const Values& usual, const std::function<Values()>& mend,
+                       const Label& failed);
   void only_if(const Value& condition, const std::function<void()>& body);
   // The body gets the position of each set bit, lowest first, in 64 bits.
   void for_each_bit(const Value& mask, const std::function<void(const Value&)>& body);
@@ -133,6 +136,8 @@ class Builder {
   const std::string& outlined() const { return outlined_; }
 
  private:
+  Values merge(const Values& first, const Label& first_end, const Values& second, const Label& second_end);
+
   std::string code_, outlined_;
   std::unordered_map<std::string, size_t> outlined_numbers_;
   Label current_;

@@ -33,6 +33,21 @@ void emit_vote(Context& context, const Instruction& vote, const Value& lanes) {
   });
 }
 
+Value permute(Context& context, const Value& values, const Value& sources, const Value& lanes) {
+  if (!context.has_avx512) {
+    context.scratch_row(0).store(values);
+    return gather(context.scratch_row(0).at(sources << 2), 32, lanes);
+  }
+  const auto half = [](const Value& whole, unsigned which) {
+    return whole.shuffle(kLanes / 2, [=](unsigned lane) { return (which * kLanes / 2) + lane; });
+  };
+  Values halves;
+  for (unsigned which = 0; which < 2; ++which)
+    halves.push_back(
+        half(values, 0).intrinsic("x86.avx512.vpermi2var.d.512", {half(sources, which), half(values, 1)}));
+  return concatenate(halves);
+}
+
 // As semantics::shuffle_source, for operands that are not known yet.
 void shuffle_freely(Context& context, const Instruction& shfl, const Value& offered, const Value& lanes) {
   using enum semantics::ShuffleMode;
@@ -48,8 +63,7 @@ void shuffle_freely(Context& context, const Instruction& shfl, const Value& offe
                                                                 : "xor",
                                                  selector);
   Value is_inside = source.compare(mode == Up ? "sge" : "sle", bound);
-  context.scratch_row(0).store(offered);
-  Value result = gather(context.scratch_row(0).at((is_inside.choose(source, own) & 31) << 2), 32, lanes);
+  Value result = permute(context, offered, is_inside.choose(source, own) & 31, lanes);
   context.registers.write(shfl, 0, [&](unsigned) { return result; });
   context.registers.write(shfl, 1, [&](unsigned) { return is_inside; });
 }

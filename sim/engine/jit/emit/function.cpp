@@ -213,7 +213,7 @@ class FunctionEmitter {
     const ir::Operand& callee = context_.instruction(instruction).sources[0];
     const bool is_uniform = plan_.uniformity_of(callee).is_uniform();
     const Value all = context_.registers.read(callee, is_uniform ? 0 : kWholeWarp);
-    const Value first = is_uniform ? all : all.element(context_.registers.first_lane());
+    const Value first = is_uniform ? all : all.element(lowest_bit(mask_));
     if (!is_uniform) context_.assume(holds_in(all.compare("eq", first.splat(kLanes)), mask_));
     field(offsetof(CompiledWarp, callee)).store(first);
     stop(Stop::Call, position_, instruction);

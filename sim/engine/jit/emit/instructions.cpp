@@ -91,7 +91,7 @@ void emit_special(Context& context, const Instruction& instruction) {
 }
 
 Value own_element(Context& context, const Value& row, unsigned bits) {
-  const Value& lane = context.registers.first_lane();
+  const Value& lane = context.registers.own_lane();
   return row.at(lane * lane.like(bits / 8));
 }
 

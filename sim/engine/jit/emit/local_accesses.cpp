@@ -20,7 +20,7 @@ class LocalAccess {
       scattered_ = rows + (context.lane_numbers() << 2);
     } else {
       base_ = base_.at(is_contiguous() ? offset_ : rows);
-      if (context.plan.is_scalar) base_ = base_.at(context.registers.first_lane() << 2);
+      if (context.plan.is_scalar) base_ = base_.at(context.registers.own_lane() << 2);
     }
   }
 

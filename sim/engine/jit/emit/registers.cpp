@@ -2,6 +2,7 @@
 
 #include "sim/engine/jit/state.h"
 #include "sim/semantics/arithmetic/float_rules.h"
+#include "support/bits.h"
 
 namespace softwarp::jit {
 namespace {
@@ -19,7 +20,7 @@ Value canonical(const Value& bits) {
 void Registers::begin_segment(Value mask, bool has_waiting_lanes) {
   mask_ = std::move(mask);
   has_waiting_lanes_ = has_waiting_lanes;
-  first_lane_ = lowest_bit(mask_);
+  if (plan_.is_scalar) own_lane_ = lowest_bit(mask_);
   held_.clear();
 }
 
@@ -63,6 +64,14 @@ Value Registers::read(const ir::Operand& operand, unsigned lane, bool takes_any_
   if (operand.is(Kind::Register) && plan_.registers[operand.index].has_loose_nan && !takes_any_nan)
     return canonical(read(operand, lane, true));
   if (!uniformity.is_affine()) return parts_of(operand.index)[0];
+  const bool is_flag = operand.type == ir::Type::Pred;
+  if (is_flag && lane == kWholeWarp && !uniformity.is_constant() &&
+      uniformity.flat_width() == uniformity.width) {
+    Value mask = mask_.like(0);
+    for (unsigned first = 0; first < kLanes; first += uniformity.width)
+      mask = mask | (read(operand, first).resized(kLanes, true) & (low_bits(uniformity.width) << first));
+    return mask.as_flags();
+  }
   Value value;
   if (!uniformity.is_constant()) {
     value = spread(uniformity,
@@ -73,7 +82,7 @@ Value Registers::read(const ir::Operand& operand, unsigned lane, bool takes_any_
   } else {
     value = state_.builder->constant({uniformity.bits}, uniformity.pattern[lane]);
   }
-  return operand.type == ir::Type::Pred ? value.compare("ne", 0) : value;
+  return is_flag ? value.compare("ne", 0) : value;
 }
 
 std::vector<unsigned> Registers::lanes_held(uint32_t reg) const {
@@ -93,7 +102,7 @@ void Registers::write(const ir::Instruction& instruction, size_t dest, const Res
   if (own.uniformity.is_constant() || own.parameter != kNowhere) return;
   const auto finished = [&](unsigned lane) {
     Value value = result(lane);
-    if (lane != kWholeWarp && value.type.count != 0) value = value.element(first_lane_);
+    if (lane != kWholeWarp && value.type.count != 0) value = value.element(own_lane_);
     return gives_any_nan && !own.has_loose_nan ? canonical(value) : value;
   };
 

@@ -21,8 +21,8 @@ class Registers {
       : plan_(plan), block_(std::move(block_state)), state_(std::move(warp_state)) {}
 
   void begin_segment(Value mask, bool has_waiting_lanes);
-  // Of the segment's lanes, in 64 bits. Scalar code has no other.
-  const Value& first_lane() const { return first_lane_; }
+  // The one that scalar code runs, in 64 bits.
+  const Value& own_lane() const { return own_lane_; }
   // Only an affine operand can be read in a single lane. With `takes_any_nan`, a float's NaN may have any
   // bits.
   Value read(const ir::Operand& operand, unsigned lane, bool takes_any_nan = false);
@@ -52,7 +52,7 @@ class Registers {
   Value spread(const Uniformity& uniformity, const Values& parts, unsigned lane) const;
 
   const Plan& plan_;
-  Value block_, state_, mask_, first_lane_;
+  Value block_, state_, mask_, own_lane_;
   bool has_waiting_lanes_ = false;
   std::map<uint32_t, Held> held_;
 };

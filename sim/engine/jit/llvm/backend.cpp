@@ -45,7 +45,7 @@ bool succeeded(LLVMErrorRef error, BackendSink sink) {
   return false;
 }
 
-bool compile(const char* text, size_t size, BackendSink sink) {
+bool compile(const char* text, size_t size, bool optimizes, BackendSink sink) {
   const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
   const auto source =
       owned(LLVMCreateMemoryBufferWithMemoryRangeCopy(text, size, "kernel"), LLVMDisposeMemoryBuffer);
@@ -53,19 +53,21 @@ bool compile(const char* text, size_t size, BackendSink sink) {
   LLVMModuleRef parsed = nullptr;
   if (LLVMParseIRInContext2(context.get(), source.get(), &parsed, &message)) return fail(message, sink);
   const auto module = owned(parsed, LLVMDisposeModule);
-  if (LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message)) return fail(message, sink);
+  if (optimizes && LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message)) return fail(message, sink);
   LLVMDisposeMessage(message);
 
   LLVMTargetRef target = nullptr;
   if (LLVMGetTargetFromTriple(kTriple, &target, &message)) return fail(message, sink);
-  const auto machine = owned(LLVMCreateTargetMachine(target, kTriple, "x86-64", "", LLVMCodeGenLevelLess,
+  const auto machine = owned(LLVMCreateTargetMachine(target, kTriple, "x86-64", "",
+                                                     optimizes ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone,
                                                      LLVMRelocPIC, LLVMCodeModelSmall),
                              LLVMDisposeTargetMachine);
   LLVMSetTarget(parsed, kTriple);
   LLVMSetModuleDataLayout(parsed,
                           owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  if (!succeeded(LLVMRunPasses(parsed, kPasses, machine.get(), options.get()), sink)) return false;
+  if (optimizes && !succeeded(LLVMRunPasses(parsed, kPasses, machine.get(), options.get()), sink))
+    return false;
   fence_logic_from_selects(parsed);
 
   LLVMMemoryBufferRef object = nullptr;

@@ -18,8 +18,8 @@ struct BackendSink {
 
 // Any thread may call these at any time.
 struct BackendApi {
-  // From LLVM's intermediate language to an object file.
-  bool (*compile)(const char* module, size_t size, BackendSink sink);
+  // From LLVM's intermediate language to an object file. Without optimising, that takes a third of the time.
+  bool (*compile)(const char* module, size_t size, bool optimizes, BackendSink sink);
   // Gives a handle, or null.
   void* (*load)(const char* object, size_t size, void** entry, BackendSink sink);
   void (*unload)(void* handle);

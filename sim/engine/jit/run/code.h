@@ -1,6 +1,7 @@
 // A compiled function, with what its runner needs to know about it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <unordered_map>
 
@@ -15,8 +16,10 @@ struct Code {
   explicit Code(Plan made);
 
   Plan plan;
-  std::shared_ptr<void> machine_code;
-  CompiledFunction function = nullptr;
+  std::vector<std::shared_ptr<void>> machine_code;
+  // Quick and optimised code follow the same plan, so one can replace the other between any two runs.
+  std::atomic<CompiledFunction> function = nullptr;
+  std::atomic<bool> awaits_optimizing = false;
 
   // By instruction, for those that call their handlers: Ops whose registers are the scratch rows.
   std::vector<engine::Op> handler_ops;

@@ -125,7 +125,7 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
 Runner::Together Runner::run_together(int64_t& budget) {
   while (together_) {
     if (budget <= 0) return Together::Running;
-    if (const std::optional<Stop> stop = run_round(budget)) {
+    if (const std::optional<Stop> stop = workspaces_.heating([&] { return run_round(budget); })) {
       if (stop != Stop::OutOfFuel || !may_go_on(held_[next_warp_].calls)) stop_running_together(stop);
       continue;
     }
@@ -230,7 +230,7 @@ Warp::Status Runner::run(Warp& warp, int64_t& budget) {
     if (!calls.is_empty()) {
       int32_t fuel = fuel_under(block_.host_watch());
       budget -= kCostOfCall + fuel;
-      const Stop stop = calls.run(workspaces_, warp, fuel);
+      const Stop stop = workspaces_.heating([&] { return calls.run(workspaces_, warp, fuel); });
       budget += fuel;
       conclude(warp, stop);
     } else if (const auto status = interpret(warp, budget)) {

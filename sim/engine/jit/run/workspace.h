@@ -29,7 +29,7 @@ class Workspace {
     CompiledBlock& own = shared();
     own.last_warp = &last;
     own.fuel = fuel;
-    const auto stop = static_cast<Stop>(code_.function(&own, &first));
+    const auto stop = static_cast<Stop>(code_.function.load()(&own, &first));
     fuel = own.fuel;
     if (stop == Stop::Fault) [[unlikely]] {
       std::rethrow_exception(thrown_);

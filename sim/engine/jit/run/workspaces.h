@@ -1,6 +1,8 @@
 // A Block's workspaces, each made when its function has been compiled.
 #pragma once
 
+#include <chrono>
+
 #include "sim/engine/jit/kernel_engine.h"
 #include "sim/engine/jit/run/workspace.h"
 
@@ -22,7 +24,9 @@ class Workspaces {
   Workspace* find(size_t version) {
     std::unique_ptr<Workspace>& workspace = made_[version];
     if (!workspace) [[unlikely]] {
-      if (const Code* code = engine_.code_of(version)) workspace = std::make_unique<Workspace>(*code, block_);
+      const Code* code = engine_.code_of(version);
+      if (code) workspace = std::make_unique<Workspace>(*code, block_);
+      if (code && code->awaits_optimizing) quick_.push_back(version);
     }
     return workspace.get();
   }
@@ -34,10 +38,28 @@ class Workspaces {
                                                          : find(version_for(routine, engine::kAllLanes));
   }
 
+  // Calls `run`, and counts its time for each function that has only quick code. Reading the clock takes as
+  // long as a short block, so only some calls are timed.
+  template <class Run>
+  auto heating(Run run) {
+    constexpr uint32_t kCallsPerTiming = 7;
+    const bool is_timed = !quick_.empty() && calls_++ % kCallsPerTiming == 0;
+    const auto start = is_timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
+    const auto result = run();
+    if (!is_timed) return result;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+    std::erase_if(quick_, [&](size_t version) { return !made_[version]->code().awaits_optimizing; });
+    for (const size_t version : quick_)
+      engine_.add_heat(version, spent.count() * std::min(calls_, kCallsPerTiming), 0);
+    return result;
+  }
+
  private:
   KernelEngine& engine_;
   engine::Block& block_;
   std::vector<std::unique_ptr<Workspace>> made_;
+  std::vector<size_t> quick_;
+  uint32_t calls_ = 0;
 };
 
 }  // namespace softwarp::jit

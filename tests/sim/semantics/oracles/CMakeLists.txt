@@ -15,7 +15,14 @@ endforeach()
 
 # oracle(NAME ENGINE SLICE FULL COMMAND...) tests a slice. `make oracles` runs it in full.
 function(oracle name engine slice full program)
-  set(command softwarp run --device h100 --engine ${engine} $<TARGET_FILE:${program}> ${ARGN})
+  set(optimize always)
+  set(chosen ${engine})
+  if(engine STREQUAL quick)
+    set(optimize never)
+    set(chosen jit)
+  endif()
+  set(command ${CMAKE_COMMAND} -E env SOFTWARP_OPTIMIZE=${optimize}
+    $<TARGET_FILE:softwarp> run --device h100 --engine ${chosen} $<TARGET_FILE:${program}> ${ARGN})
   add_test(NAME oracles.${name}.${engine} COMMAND ${command} ${slice})
   set_tests_properties(oracles.${name}.${engine} PROPERTIES ENVIRONMENT SOFTWARP_CACHE_MB=0 TIMEOUT 600
     FAIL_REGULAR_EXPRESSION "could not be compiled")
@@ -24,9 +31,11 @@ endfunction()
 
 oracle(folding interpreter 8 1 folding ${ptxas} sm_90)
 oracle(folding jit 40 1 folding ${ptxas} sm_90)
+oracle(folding quick 40 1 folding ${ptxas} sm_90)
 foreach(target IN LISTS targets)
   set(ptx ${PROGRAM_DIR}/expansions_${target}.ptx)
   oracle(expansions_${target} interpreter "32;1" "2048;1" expansions ${ptx})
   oracle(expansions_${target} jit "8;1;${target}" "2048;1" expansions ${ptx})
+  oracle(expansions_${target} quick "8;1;${target}" "2048;1" expansions ${ptx})
 endforeach()
 add_custom_target(run-oracles ${full_runs} DEPENDS program-expansions_75.ptx program-expansions_90.ptx USES_TERMINAL VERBATIM)
