@@ -1,7 +1,6 @@
 #include "sim/engine/jit/run/runner.h"
 
 #include <chrono>
-#include "sim/ir/printer.h"
 
 #include "sim/engine/jit/run/handover.h"
 
@@ -168,10 +167,6 @@ void Runner::conclude(Warp& warp, Stop stop) {
                              state.instruction == code.plan.deoptimization_point(segment);
     held.pause = was_planned ? 1 : kPauseAfterFailure;
   }
-  if (getenv("TRACE") && stop != Stop::Done)
-    fprintf(stderr, "DEOPT %d r%u i%u spin%d %s\n", int(stop), code.plan.routine, state.instruction,
-            state.spin_budget < 0,
-            ir::print(code.plan.function(), code.plan.function().code[state.instruction]).c_str());
   held.calls.end(warp, stop);
 }
 
@@ -193,7 +188,6 @@ bool Runner::try_entering(Warp& warp, int64_t& allowed) {
     held.calls.begin(*workspace, warp.index());
     return true;
   } else {
-    if (getenv("TRACE")) fprintf(stderr, "DEOPT refused i%u\n", index);
     held.pause = kPauseAfterFailure / 8;
   }
   return false;
