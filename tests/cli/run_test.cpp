@@ -29,14 +29,14 @@ std::string line_with(const std::string& comment) {
   return text("faults.cu:{}: ", marked_line("faults.cu", comment));
 }
 
-// The cache shows what was compiled.
+// The cache shows what was compiled. Its small files hold heat.
 TEST(Engines, OnlyHotKernelsAreCompiledUnlessAskedFor) {
   const auto files_after = [](const std::string& words) {
     return shell(
                "mkdir -m 700 cache; PATH=$PATH:$BUILD/benchmarks SOFTWARP_CACHE_MB=9 "
                "SOFTWARP_CACHE_DIR=cache "
                "softwarp run " +
-               words + " >&2 && ls cache | wc -l")
+               words + " >&2 && find cache -type f -size +2 | wc -l")
         .out;
   };
   EXPECT_EQ(files_after("vector_add"), "0\n");

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "sim/engine/jit/jit.h"
 #include "support/disk_cache.h"
 #include "support/io.h"
 #include "support/text.h"
@@ -43,8 +44,8 @@ class Compiled : public testing::Test {
     machine.compiled = true;
   }
 
-  void expect_the_interpreters_fault(const std::string& body, Kind kind) {
-    const std::string declarations = ".shared .align 4 .b32 tile[64];";
+  void expect_the_interpreters_fault(const std::string& body, Kind kind, const std::string& functions = "") {
+    const std::string declarations = ".shared .align 4 .b32 tile[64];" + functions;
     const Outcome own = machine.run_ptx(body, {1}, {64}, declarations);
     const std::vector<int32_t> stored = machine.words(64);
     std::ranges::fill(machine.memory(), 0);
@@ -104,6 +105,31 @@ TEST_F(Compiled, FaultsAreTheInterpreters) {
   expect_the_interpreters_fault(first + "setp.eq.u32 %p1, %r0, 40; @%p1 trap;", Kind::Trap);
 }
 
+TEST_F(Compiled, FaultsInLocalMemoryAndInCalleesAreTheInterpreters) {
+  const std::string first = ".local .align 4 .b32 stack[4]; st.global.u32 [%own], 7; mov.u64 %d1, stack;";
+  expect_the_interpreters_fault(first + "mad.wide.u32 %d1, %r0, 4096, %d1; st.local.u32 [%d1], 1;",
+                                Kind::IllegalAddress);
+  expect_the_interpreters_fault(first + "mad.wide.u32 %d1, %r0, 1, %d1; ld.local.u32 %r1, [%d1];",
+                                Kind::MisalignedAddress);
+  expect_the_interpreters_fault(
+      first + "call outer, (%own);", Kind::IllegalAddress,
+      ".func inner(.reg .b64 at) { st.global.u32 [at], 8; st.global.u32 [at+2097100], 9; ret; }"
+      ".func outer(.reg .b64 at) { call inner, (at); ret; }");
+  expect_the_interpreters_fault(
+      "call endless;", Kind::IllegalAddress,
+      ".func endless { .local .b32 kept[8]; st.local.u32 [kept], 1; call endless; ret; }");
+}
+
+// Lane 3 sums 1 to 100,000 alone, and the shuffle needs the others again.
+TEST_F(Compiled, ALaneThatRanAloneMeetsTheOthersAgain) {
+  machine.run_ptx(
+      "mov.u32 %r1, 0; mov.u32 %r2, 0; setp.ne.u32 %p1, %r0, 3; @%p1 bra meet;"
+      "again: add.u32 %r2, %r2, 1; add.u32 %r1, %r1, %r2; setp.lt.u32 %p2, %r2, 100000; @%p2 bra again;"
+      "meet: shfl.sync.idx.b32 %r3, %r1, 3, 31, -1; st.global.u32 [%own], %r3;",
+      {1}, {32});
+  EXPECT_THAT(machine.words(32), testing::Each(static_cast<int32_t>(5'000'050'000)));
+}
+
 // The lanes that are switched off point past both ends of memory, and of shared memory.
 TEST_F(Compiled, InactiveLanesMayHoldAnyAddress) {
   machine.memory()[0] = 5;
@@ -148,6 +174,27 @@ class CodeCache : public testing::Test {
   const fs::path root = fs::temp_directory_path() / text("softwarp-cache-test-{}", getpid());
   const fs::path folder = root / "not yet made" / "softwarp";
 };
+
+// Each run adds 0.4 times the heat at which so short a kernel is compiled, and has no time to spare.
+TEST_F(CodeCache, HeatAddsUpOverRunsAndCodeIsThereFromTheNextStart) {
+  if (host_simd_level() == SimdLevel::Portable) GTEST_SKIP() << "this host has no AVX2";
+  Machine machine;
+  machine.run_ptx("st.global.u32 [%own], 7;");
+  const auto starts_compiled = [&] {
+    jit::Jit jit({.backend_path = BUILD_DIR "/lib/softwarp/libsoftwarp-jit.so", .cache = {folder, 1 << 20}});
+    while (jit.spend_spare_time(1e-4)) {
+    }
+    const auto engine =
+        std::make_shared<jit::KernelEngine>(jit, machine.program, jit::Geometry{.block = {32}});
+    const bool has_code = engine->code_of(0) != nullptr;
+    engine->add_heat(0, 5e-3, 0);
+    return has_code;
+  };
+  EXPECT_FALSE(starts_compiled());
+  EXPECT_FALSE(starts_compiled());
+  EXPECT_FALSE(starts_compiled());
+  EXPECT_TRUE(starts_compiled());
+}
 
 TEST_F(CodeCache, IsKeyedByCodeAndBuild) {
   open().keep("module", "object");
