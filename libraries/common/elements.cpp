@@ -84,7 +84,7 @@ void narrow(std::span<const T> from, void* to, cudaDataType type, int64_t step) 
 
 #define CONVERT(T)                                                       \
   template void widen(const void*, cudaDataType, int64_t, std::span<T>); \
-  template void narrow(std::span<std::add_const_t<T>>, void*, cudaDataType, int64_t)
+  template void narrow(std::span<const T>, void*, cudaDataType, int64_t)
 CONVERT(int64_t);
 CONVERT(float);
 CONVERT(double);

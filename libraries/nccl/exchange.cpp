@@ -53,8 +53,8 @@ void Exchange::start() {
     describe(call).copy(label.data(), label.size() - 1);
     for (const auto& [peer, address] : call.sends) {
       std::span bytes(const_cast<std::byte*>(reach(static_cast<const std::byte*>(address), size)), size);
-      if (call.reduction && call.reduction->scale)
-        bytes = scaled_.emplace_back(scaled_copy(address, call, *call.reduction->scale));
+      if (const auto scale = call.reduction ? call.reduction->scale : std::nullopt)
+        bytes = scaled_.emplace_back(scaled_copy(address, call, *scale));
       transfers_.push_back(
           {true, peer, &member_->channels.queue(call.traffic, rank, peer), label, {}, bytes});
     }

@@ -1,5 +1,5 @@
 // The calls of a group take place together, so their order within it cannot cause a deadlock.
-#include <deque>
+#include <list>
 #include <utility>
 
 #include "libraries/nccl/nccl.h"
@@ -16,7 +16,7 @@ struct Part {
 struct Group {
   int depth = 0;
   std::vector<Part> parts;
-  std::deque<std::function<void()>> last_steps;
+  std::list<std::function<void()>> last_steps;
 };
 thread_local Group group;
 

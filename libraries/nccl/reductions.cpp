@@ -21,7 +21,9 @@ void combine_as(std::span<std::byte> bytes, size_t count, ncclRedOp_t operation)
   for (size_t first = count; first < terms.size(); first += count) {
     for (size_t i = 0; i < count; ++i) terms[i] = combined(terms[i], terms[first + i], operation);
   }
-  for (size_t i = 0; operation == ncclAvg && i < count; ++i) terms[i] /= static_cast<T>(terms.size() / count);
+  if (operation != ncclAvg || count == 0) return;
+  const size_t ranks = terms.size() / count;
+  for (T& sum : terms.first(count)) sum /= static_cast<T>(ranks);
 }
 
 }  // namespace

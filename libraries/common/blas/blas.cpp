@@ -72,7 +72,7 @@ void multiply_matrices(std::array<int64_t, 3> sizes, T alpha, Operand<T> a, Oper
   // Reading the long factor costs as much as a product with 16 columns.
   const double work = static_cast<double>(length) * std::max(std::min<int>(m, n), 16) * k;
   const auto strips = static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(
-      static_cast<int64_t>(std::min<double>(work / kLeastWork, length / double{kNarrowest})), 1,
+      static_cast<int64_t>(std::min<double>(work / kLeastWork, static_cast<double>(length) / kNarrowest)), 1,
       kMostStrips)));
   const auto start = [&](int64_t strip) {
     return strip == strips ? length : length * strip / strips / kAlignment * kAlignment;

@@ -30,17 +30,17 @@ Labels read_labels(const Shape& sizes, const int* letters, const int* lengths, c
 }
 
 double log_sum(double a, double b) {
-  return std::max(a, b) == -INFINITY ? a : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+  return std::max(a, b) == -HUGE_VAL ? a : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
 // Graves et al. (2006), section 4.1, in logarithms: for each step and state, the probability of getting
 // there.
 std::vector<double> path_sums(const std::vector<int>& states, int64_t steps, auto log_probability) {
   const int64_t count = std::ssize(states);
-  std::vector<double> sums(steps * count, -INFINITY);
+  std::vector<double> sums(steps * count, -HUGE_VAL);
   for (int64_t step = 0; step < steps; ++step) {
     for (int64_t state = 0; state < count; ++state) {
-      double sum = step == 0 && state < 2 ? 0 : -INFINITY;
+      double sum = step == 0 && state < 2 ? 0 : -HUGE_VAL;
       const int64_t jump = state >= 2 && states[state] != states[state - 2] ? 2 : std::min<int64_t>(state, 1);
       for (int64_t from = state - jump; step > 0 && from <= state; ++from)
         sum = log_sum(sum, sums[((step - 1) * count) + from]);
@@ -75,8 +75,8 @@ void compute(const cudnnCTCLossStruct& loss, const Tensor& x, const Labels& labe
         path_sums({states.rbegin(), states.rend()}, steps,
                   [&](int64_t step, int letter) { return logs[at(steps - 1 - step, letter)]; });
     const double total =
-        steps == 0 ? -INFINITY : log_sum(before.back(), count > 1 ? before.rbegin()[1] : -INFINITY);
-    if (total == -INFINITY) continue;
+        steps == 0 ? -HUGE_VAL : log_sum(before.back(), count > 1 ? before.rbegin()[1] : -HUGE_VAL);
+    if (total == -HUGE_VAL) continue;
     totals[sample] = -total;
     for (int64_t step = 0; step < sizes[0]; ++step) {
       for (int64_t letter = 0; letter < sizes[2]; ++letter)
@@ -86,7 +86,7 @@ void compute(const cudnnCTCLossStruct& loss, const Tensor& x, const Labels& labe
     for (int64_t i = 0; i < steps * count; ++i) {
       const int64_t place = at(i / count, states[i % count]);
       const double through = before[i] + after.rbegin()[i];
-      if (through != -INFINITY)
+      if (through != -HUGE_VAL)
         gradients[place] -= std::exp(through - total - (logs[place] * (loss.applies_softmax ? 1 : 2)));
     }
   }

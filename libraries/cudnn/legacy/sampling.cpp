@@ -42,7 +42,8 @@ void for_each_neighbour(const Shape& x, const Shape& y, const std::vector<double
                  down = (grid[(2 * point) + 1] + 1) * half_height;
     for (const auto& [right, below] : {std::pair(0, 0), {0, 1}, {1, 0}, {1, 1}}) {
       const double column = std::floor(across) + right, row = std::floor(down) + below;
-      if (!(column >= 0 && column <= 2 * half_width && row >= 0 && row <= 2 * half_height)) continue;
+      const bool is_inside = column >= 0 && column <= 2 * half_width && row >= 0 && row <= 2 * half_height;
+      if (!is_inside) continue;
       const double in_x = 1 - std::abs(across - column), in_y = 1 - std::abs(down - row);
       for (int64_t plane = point / pixels * x[1]; plane < ((point / pixels) + 1) * x[1]; ++plane) {
         visit((((plane * x[2]) + std::lround(row)) * x[3]) + std::lround(column),

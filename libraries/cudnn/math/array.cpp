@@ -231,9 +231,9 @@ Array reduce(const Array& x, const Shape& sizes, cudnnReduceTensorOp_t operation
     case CUDNN_REDUCE_TENSOR_ADD: return fold(0, std::plus<double>());
     case CUDNN_REDUCE_TENSOR_MUL: return fold(1, std::multiplies<double>());
     case CUDNN_REDUCE_TENSOR_MIN:
-      return fold(INFINITY, [](double a, double b) { return b < a || std::isnan(b) ? b : a; });
+      return fold(HUGE_VAL, [](double a, double b) { return b < a || std::isnan(b) ? b : a; });
     case CUDNN_REDUCE_TENSOR_MAX:
-      return fold(-INFINITY, [](double a, double b) { return b > a || std::isnan(b) ? b : a; });
+      return fold(-HUGE_VAL, [](double a, double b) { return b > a || std::isnan(b) ? b : a; });
     case CUDNN_REDUCE_TENSOR_AMAX:
       return reduce(map([](auto a) { return std::abs(a); }, x), sizes, CUDNN_REDUCE_TENSOR_MAX);
     case CUDNN_REDUCE_TENSOR_AVG:

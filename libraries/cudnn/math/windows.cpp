@@ -100,7 +100,7 @@ bool takes_largest(const Pooling& pooling) {
 // The first of equal ones.
 int64_t largest_among(const Pooling& pooling, const std::vector<double>& values,
                       const std::vector<int64_t>& indices) {
-  const double rank_of_nan = pooling.nans == CUDNN_PROPAGATE_NAN ? INFINITY : -INFINITY;
+  const double rank_of_nan = pooling.nans == CUDNN_PROPAGATE_NAN ? HUGE_VAL : -HUGE_VAL;
   return *std::ranges::max_element(
       indices, {}, [&](int64_t i) { return std::isnan(values[i]) ? rank_of_nan : values[i]; });
 }

@@ -43,7 +43,7 @@ template <class To, class Real>
 auto to_integer(Real value) {
   using From = Element<Real>;
   constexpr auto kLeast = static_cast<From>(std::numeric_limits<To>::min());
-  constexpr From kBeyond = 2 * static_cast<From>((std::numeric_limits<To>::max() / 2) + 1);
+  constexpr From kBeyond = 2 * static_cast<From>((std::numeric_limits<To>::max() >> 1) + 1);
   constexpr auto kForNan =
       static_cast<To>(sizeof(From) == 8 || sizeof(To) == 8 ? uint64_t{1} << (kBitsOf<To> - 1) : 0);
   const auto inside = as<To>(choose((value > kLeast) & (value < kBeyond), value, kLeast));

@@ -35,7 +35,7 @@ int main() {
   CK(cuGraphAddNode(&loop, graph, &copy, nullptr, 1, &repeat));
   int* last = values + 3;
   int limit = 40;
-  void* arguments[] = {&last, &limit, &repeat.conditional.handle};
+  void* arguments[] = {static_cast<void*>(&last), &limit, &repeat.conditional.handle};
   CUgraphNodeParams launch{};
   launch.type = CU_GRAPH_NODE_TYPE_KERNEL;
   launch.kernel = {nullptr, 1, 1, 1, 1, 1, 1, 0, arguments, nullptr, nullptr, nullptr};

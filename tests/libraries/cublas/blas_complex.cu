@@ -7,7 +7,7 @@ constexpr int kN = 5;
 constexpr cublasFillMode_t kLower = CUBLAS_FILL_MODE_LOWER;
 static cublasHandle_t handle;
 static const cuDoubleComplex kAlpha = {0.5, -1}, kBeta = {2, 0.25};
-static const Complex kA(0.5, -1), kB(2, 0.25);
+constexpr Complex kA(0.5, -1), kB(2, 0.25);
 
 // The lower triangle, column after column.
 static Matrix packed(const Matrix& a) {

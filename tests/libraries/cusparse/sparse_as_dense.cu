@@ -8,7 +8,7 @@ constexpr cusparseOperation_t kPlain = CUSPARSE_OPERATION_NON_TRANSPOSE,
                               kAdjoint = CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE;
 constexpr cudaDataType kType = CUDA_C_64F;
 constexpr cusparseIndexType_t kInt = CUSPARSE_INDEX_32I;
-static const Complex kAlpha(0.5, -1), kBeta(2, 0.25), kZero;
+constexpr Complex kAlpha(0.5, -1), kBeta(2, 0.25), kZero;
 static cusparseHandle_t handle;
 static void* buffer;
 

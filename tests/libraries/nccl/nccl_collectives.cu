@@ -33,8 +33,10 @@ static void expect(int line, const std::function<ncclResult_t(int, int*, int*)>&
     for (int i = 0; i < count; ++i) check_eq(got[i], want(rank, i), "the result", i, line);
   }
 }
-#define EXPECT(call, count, want) \
-  expect(__LINE__, [&](int r, int* in, int* out) { return call; }, count, [](int r, int i) { return want; })
+#define EXPECT(call, count, want)                                                       \
+  expect(                                                                               \
+      __LINE__, [&](int r, [[maybe_unused]] int* in, int* out) { return call; }, count, \
+      []([[maybe_unused]] int r, int i) { return want; })
 #define ON comms[r], streams[r]
 
 int main() {

@@ -65,13 +65,12 @@ const Op* update_scalars(const Op* op, Warp& warp, LaneMask lanes) {
                   .olds = results == 0 ? nullptr : warp.dest<std::byte>(op->slots[0]),
                   .in_global = false,
                   .is_alone = updates_alone(atom, warp.block().launch())};
-  for (LaneMask left = lanes; left != 0;) {
+  for (LaneMask left = lanes, run = 0; left != 0; left &= ~run) {
     const unsigned first = std::countr_zero(left);
     rows.in_global = is_in_global(op, addresses, first);
     addresses.template visit<true>(first, bytes, [&](std::byte* cell) {
-      LaneMask run = kLaneBits[first];
-      for (left &= left - 1; left != 0 && !addresses.local_offset(first, bytes); left &= left - 1) {
-        const unsigned lane = std::countr_zero(left);
+      run = kLaneBits[first];
+      for (const unsigned lane : SetBits(addresses.local_offset(first, bytes) ? 0 : left & ~run)) {
         const auto distance = static_cast<int32_t>(addresses[lane] - addresses[first]);
         const bool is_valid = addresses[lane] % bytes == 0 &&
                               Space::find(warp, addresses[lane], bytes, lane) == cell + distance;

@@ -73,6 +73,13 @@ std::pair<Value, Value> both_as(const A& a, const B& b) {
   }
 }
 
+template <class T>
+constexpr std::string_view name_for(std::string_view on_unsigned, std::string_view on_signed,
+                                    std::string_view on_reals) {
+  if (std::is_floating_point_v<T>) return on_reals;
+  return std::is_signed_v<T> ? on_signed : on_unsigned;
+}
+
 // Truth values stay such under logic, which in C++ makes no difference.
 #define SYMBOLIC_OPERATOR(symbol, on_unsigned, on_signed, on_reals)                                 \
   template <class A, class B>                                                                       \
@@ -81,10 +88,7 @@ std::pair<Value, Value> both_as(const A& a, const B& b) {
     constexpr bool kIsLogic = std::is_same_v<Element<A>, bool> && std::is_same_v<Element<B>, bool>; \
     using T = std::conditional_t<kIsLogic, bool, decltype(Element<A> {} symbol Element<B>{1})>;     \
     const auto [x, y] = both_as<T>(a, b);                                                           \
-    return Symbolic<T>{x.apply(std::is_floating_point_v<T> ? (on_reals)                             \
-                               : std::is_signed_v<T>       ? (on_signed)                            \
-                                                           : (on_unsigned),                         \
-                               y)};                                                                 \
+    return Symbolic<T>{x.apply(name_for<T>(on_unsigned, on_signed, on_reals), y)};                  \
   }
 SYMBOLIC_OPERATOR(+, "add", "add", "fadd")
 SYMBOLIC_OPERATOR(-, "sub", "sub", "fsub")
@@ -97,16 +101,13 @@ SYMBOLIC_OPERATOR(<<, "shl", "shl", "")
 SYMBOLIC_OPERATOR(>>, "lshr", "ashr", "")
 #undef SYMBOLIC_OPERATOR
 
-#define SYMBOLIC_RELATION(symbol, on_unsigned, on_signed, on_reals) \
-  template <class A, class B>                                       \
-    requires AnySymbolic<A, B>                                      \
-  Symbolic<bool> operator symbol(const A& a, const B& b) {          \
-    using T = decltype(Element<A>{} + Element<B>{});                \
-    const auto [x, y] = both_as<T>(a, b);                           \
-    return {x.compare(std::is_floating_point_v<T> ? (on_reals)      \
-                      : std::is_signed_v<T>       ? (on_signed)     \
-                                                  : (on_unsigned),  \
-                      y)};                                          \
+#define SYMBOLIC_RELATION(symbol, on_unsigned, on_signed, on_reals)       \
+  template <class A, class B>                                             \
+    requires AnySymbolic<A, B>                                            \
+  Symbolic<bool> operator symbol(const A& a, const B& b) {                \
+    using T = decltype(Element<A>{} + Element<B>{});                      \
+    const auto [x, y] = both_as<T>(a, b);                                 \
+    return {x.compare(name_for<T>(on_unsigned, on_signed, on_reals), y)}; \
   }
 SYMBOLIC_RELATION(==, "eq", "eq", "oeq")
 SYMBOLIC_RELATION(!=, "ne", "ne", "une")

@@ -27,7 +27,8 @@ Stop CallChain::follow_calls(Workspaces& workspaces, engine::Warp& warp, Stop st
     }
     if (stop != Stop::Call) return stop;
     if (!enter(workspaces, warp)) return Stop::Deoptimize;
-    if ((fuel -= kFuelOfCall) < 0) return Stop::OutOfFuel;
+    fuel -= kFuelOfCall;
+    if (fuel < 0) return Stop::OutOfFuel;
   }
 }
 
