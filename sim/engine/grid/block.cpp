@@ -40,14 +40,27 @@ Block::Block(const Launch& launch, Cluster& cluster, uint32_t rank, Tool* tool, 
   if (launch.engine && !tool && !cycle) runner_ = launch.engine->make_runner(*this);
 }
 
+// Otherwise what a block finds there would depend on which host thread ran which block before.
+void Block::clear_shared_memory() const {
+  if (const Window own = shared_memory(); own.size != 0) std::memset(own.start, 0, own.size);
+}
+
+bool Block::become_next() {
+  if (number_ + 1 >= allowed_end_) return false;
+  ++number_;
+  if (++index_.x == launch_.grid.x) index_ = launch_.grid.at(number_);
+  if (++sm_ == sm_count_) sm_ = 0;
+  clear_shared_memory();
+  return true;
+}
+
 void Block::start(ir::Dim3 index, uint32_t sm) {
   number_ = (((uint64_t{index.z} * launch_.grid.y) + index.y) * launch_.grid.x) + index.x;
   index_ = index;
   sm_ = sm;
   live_warps_ = warps_.size();
   next_warp_ = yields_ = switches_ = 0;
-  // Otherwise what a block finds there would depend on which host thread ran which block before.
-  std::memset(shared_memory().start, 0, shared_memory().size);
+  clear_shared_memory();
   if (launch_.seed) warp_order_ = shuffler_.emplace(*launch_.seed, number_).order_of(warps_.size());
   if (observer_) observer_->on_start(*this);
   if (runner_) return runner_->start();

@@ -43,6 +43,10 @@ class alignas(kCacheLine) Block {
   Block& operator=(const Block&) = delete;
 
   void start(ir::Dim3 index, uint32_t sm);
+  // A runner that has finished the block by itself may go on with those after it, up to this number.
+  void allow_blocks_before(uint64_t end) { allowed_end_ = end; }
+  // For that runner. False if there is none.
+  bool become_next();
   // Gives the warps turns for at most `budget` instructions, and takes them off it. Throws Fault.
   Status run(int64_t& budget);
   bool finished() const { return live_warps_ == 0; }
@@ -86,6 +90,7 @@ class alignas(kCacheLine) Block {
     uint32_t expected_threads = 0;
   };
 
+  void clear_shared_memory() const;
   void release_if_complete(Barrier& barrier);
 
   const Launch& launch_;
@@ -99,9 +104,9 @@ class alignas(kCacheLine) Block {
   std::array<Barrier, kBarriers> barriers_;
   uint32_t barriers_in_use_ = 0;  // a mask
 
-  uint64_t number_ = 0;
+  uint64_t number_ = 0, allowed_end_ = 0;
   ir::Dim3 index_{0, 0, 0};
-  uint32_t sm_ = 0;
+  uint32_t sm_ = 0, sm_count_ = launch_.sm_groups();
   uint32_t live_warps_ = 0;
   uint32_t next_warp_ = 0;
   uint32_t yields_ = 0;    // since the last sign of progress

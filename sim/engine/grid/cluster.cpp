@@ -14,13 +14,7 @@ Cluster::Cluster(const Launch& launch, Tool* tool, const uint64_t* cycle) : laun
 void Cluster::start(uint64_t number, uint32_t first_sm) {
   next_block_ = arrived_warps_ = phase_ = 0;
   live_warps_ = size() * blocks_[0]->warps().size();
-  if (Block& only = *blocks_[0]; size() == 1) {
-    const ir::Dim3 last = only.index();
-    const bool is_next_in_row =
-        number == only.number() + 1 && last.x + 1 < launch_.grid.x;  // which saves dividing
-    return only.start(is_next_in_row ? ir::Dim3{last.x + 1, last.y, last.z} : launch_.grid.at(number),
-                      first_sm);
-  }
+  if (size() == 1) return blocks_[0]->start(launch_.grid.at(number), first_sm);
   const ir::Dim3 position = launch_.cluster_grid().at(number);
   const ir::Dim3 each = launch_.cluster;
   for (uint32_t rank = 0; rank < size(); ++rank) {

@@ -1,6 +1,7 @@
 #include "sim/engine/grid/parallel_grid.h"
 
 #include <algorithm>
+#include <boost/scope/scope_exit.hpp>
 #include <utility>
 
 #include "sim/engine/progress/deadlock.h"
@@ -112,9 +113,22 @@ Block::Status ParallelGrid::run(Batch& batch, int64_t& budget) {
   return Block::Status::Finished;
 }
 
+// Small blocks are over in less time than it takes to start them from here.
+Block::Status ParallelGrid::run_in_sequence(Batch& batch, int64_t& budget) {
+  Block& block = batch.cluster->block(0);
+  if (launch().seed || batch.cluster->size() != 1) return batch.cluster->run(budget);
+  const boost::scope::scope_exit count([&, first = block.number()] {
+    batch.next += block.number() - first;
+    batch.finished += block.number() - first;
+    block.allow_blocks_before(0);
+  });
+  block.allow_blocks_before(block.number() + 1 + (batch.end - batch.next));
+  return batch.cluster->run(budget);
+}
+
 // On a card, the threads that run beside a failed assertion report theirs too.
 Block::Status ParallelGrid::run_cluster(Batch& batch, int64_t& budget) try {
-  return batch.cluster->run(budget);
+  return run_in_sequence(batch, budget);
 } catch (const Fault& fault) {
   const bool is_assertion = fault.kind() == Fault::Kind::Assertion;
   if (!outlasts_assertions_ || (!is_assertion && !is_failing())) throw;

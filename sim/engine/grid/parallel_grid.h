@@ -46,6 +46,7 @@ class ParallelGrid final : public Execution {
   void start(Batch& batch);
   uint64_t cluster_at(uint64_t position);
   Block::Status run(Batch& batch, int64_t& budget);
+  Block::Status run_in_sequence(Batch& batch, int64_t& budget);
   Block::Status run_cluster(Batch& batch, int64_t& budget);
   void look_for_deadlock();
   [[noreturn]] void report_deadlock(std::span<const Cluster* const> clusters, uint64_t unstarted) const;

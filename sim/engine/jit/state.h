@@ -58,13 +58,17 @@ struct alignas(engine::kCacheLine) CompiledBlock {
   std::array<uint64_t, Uniformity::kMostGroups> addresses{};
   CompiledWarp* last_warp = nullptr;  // to run
   CompiledWarp* warp = nullptr;       // that ran last
-  uint32_t barrier = 0;               // the instruction at which those before it have stopped
+  CompiledWarp* leader = nullptr;     // those before it have finished, or stopped at the barrier
+  uint32_t barrier = 0;               // its instruction
   int32_t fuel = 0;                   // each round of a loop costs some
   void* owner = nullptr;
 };
 
-// Runs one warp after another up to the last, while they finish or come to the same barrier. Gives the Stop
-// of the one that ran last.
+// Added to the segment of a warp that has come to a barrier ahead of the leader, and has yet to stop there.
+constexpr uint32_t kAheadAtBarrier = 1U << 31;
+
+// Runs the warps from the given leader up to the last, while they finish or come to the same barrier. Gives
+// the Stop of the one that ran last.
 using CompiledFunction = uint32_t (*)(CompiledBlock*, CompiledWarp*);
 
 }  // namespace softwarp::jit

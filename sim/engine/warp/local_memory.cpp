@@ -30,7 +30,15 @@ SOFTWARP_FOR_AVX512 void blend_with_avx512(uint32_t* into, const uint32_t* from,
   blend(into, from, lanes);
 }
 
+void copy_one_lane(uint32_t* into, const uint32_t* from, LaneMask) { *into = *from; }
+
 }  // namespace
+
+LocalMemory::LocalMemory(ir::Dim3 block)
+    : copy_word_(block.count() == 1 ? copy_one_lane
+                                    : std::array{blend_portably, blend_with_avx2,
+                                                 blend_with_avx512}[static_cast<size_t>(host_simd_level())]),
+      row_size_(row_size_for(block)) {}
 
 void LocalMemory::read(unsigned lane, uint64_t offset, void* to, size_t size) const {
   for_each_piece(offset, size, [&](size_t done, size_t bytes) {
@@ -44,19 +52,10 @@ void LocalMemory::write(unsigned lane, uint64_t offset, const void* from, size_t
   });
 }
 
-void LocalMemory::copy(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const {
-  static const auto kBlendRow =
-      std::array{blend_portably, blend_with_avx2, blend_with_avx512}[static_cast<size_t>(host_simd_level())];
+void LocalMemory::copy_any(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const {
   uint32_t done = 0;
-  for (; (from | to) % kWord == 0 && done + kWord <= size; done += kWord) {
-    std::byte* dest = at(0, to + done);
-    if (row_size_ == kWord) {
-      std::memcpy(dest, at(0, from + done), kWord);
-    } else {
-      kBlendRow(reinterpret_cast<uint32_t*>(dest), reinterpret_cast<const uint32_t*>(at(0, from + done)),
-                lanes);
-    }
-  }
+  for (; (from | to) % kWord == 0 && done + kWord <= size; done += kWord)
+    copy(lanes, from + done, to + done, kWord);
   for (; done < size; ++done) {
     for (const unsigned lane : SetBits(lanes)) *at(lane, to + done) = *at(lane, from + done);
   }

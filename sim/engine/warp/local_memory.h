@@ -12,7 +12,7 @@ class LocalMemory {
 
   // In bytes. A block of one thread has nothing to interleave with.
   static unsigned row_size_for(ir::Dim3 block) { return block.count() == 1 ? kWord : kWord * kLanes; }
-  explicit LocalMemory(ir::Dim3 block) : row_size_(row_size_for(block)) {}
+  explicit LocalMemory(ir::Dim3 block);
 
   // Threads hold offsets, never host addresses, so their memory can move.
   void grow_to(uint32_t size) {
@@ -26,12 +26,17 @@ class LocalMemory {
   }
   void read(unsigned lane, uint64_t offset, void* to, size_t size) const;
   void write(unsigned lane, uint64_t offset, const void* from, size_t size) const;
-  void copy(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const;
+  void copy(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const {
+    if (size != kWord || (from | to) % kWord != 0) return copy_any(lanes, from, to, size);
+    copy_word_(reinterpret_cast<uint32_t*>(at(0, to)), reinterpret_cast<const uint32_t*>(at(0, from)), lanes);
+  }
 
  private:
+  void copy_any(LaneMask lanes, uint32_t from, uint32_t to, uint32_t size) const;
   void reallocate(uint32_t size);
 
   RowBuffer rows_;
+  void (*copy_word_)(uint32_t* into, const uint32_t* from, LaneMask lanes);
   uint32_t row_size_;
   uint32_t size_ = 0;  // for each thread
 };

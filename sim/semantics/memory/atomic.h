@@ -9,12 +9,28 @@
 
 namespace softwarp::semantics {
 
+// Two halves at once. A float has enough digits that rounding their sum twice changes nothing.
+template <class Format>
+struct AddHalves {
+  template <class Bits>
+  Bits operator()(Bits old, Bits b, Bits) const {
+    const auto sum = [&](unsigned shift) -> uint32_t {
+      return rounded_to<Format>(float_of<Format>(uint32_t{old} >> shift) +
+                                float_of<Format>(uint32_t{b} >> shift));
+    };
+    return sum(0) | sum(16) << 16;
+  }
+};
+
 template <class Format>
 uint32_t combine_halves(const ir::Operation& atom, uint32_t old, uint32_t operand) {
-  const double a = Format::widen(old);
-  const double b = Format::widen(operand);
-  if (atom.has(Modifier::Add)) return Format::narrow(a + b);
-  return Format::narrow(atom.has(Modifier::Max) ? extreme<true>(a, b) : extreme<false>(a, b));
+  if (atom.has(Modifier::Add)) return AddHalves<Format>{}(old, operand, operand);
+  const auto chosen = [&](unsigned shift) -> uint32_t {
+    const double a = Format::widen(old >> shift);
+    const double b = Format::widen(operand >> shift);
+    return Format::narrow(atom.has(Modifier::Max) ? extreme<true>(a, b) : extreme<false>(a, b));
+  };
+  return chosen(0) | chosen(16) << 16;
 }
 
 template <class Bits>
@@ -34,25 +50,44 @@ Bits combine_floats(const ir::Operation& atom, Bits old, Bits operand, bool in_g
     }
     const auto combine =
         atom.type == Type::F16 || atom.type == Type::F16x2 ? combine_halves<Half> : combine_halves<BFloat>;
-    return static_cast<Bits>(combine(atom, old, operand) |
-                             combine(atom, uint32_t{old} >> 16, uint32_t{operand} >> 16) << 16);
+    return static_cast<Bits>(combine(atom, old, operand));
   }
+}
+
+struct AddIntegers {
+  template <class Bits>
+  Bits operator()(Bits old, Bits b, Bits) const {
+    return old + b;
+  }
+};
+
+// Calls `use` with the operation as a function of the old value and the two operands.
+template <class Bits>
+auto with_integer_rule(const ir::Operation& atom, auto use) {
+  using Signed = std::make_signed_t<Bits>;
+  if (atom.has(Modifier::Add)) return use(AddIntegers{});
+  if (atom.has(Modifier::Cas))
+    return use([](Bits old, Bits b, Bits c) -> Bits { return old == b ? c : old; });
+  if (atom.has(Modifier::Exch)) return use([](Bits, Bits b, Bits) -> Bits { return b; });
+  if (atom.has(Modifier::And)) return use([](Bits old, Bits b, Bits) -> Bits { return old & b; });
+  if (atom.has(Modifier::Or)) return use([](Bits old, Bits b, Bits) -> Bits { return old | b; });
+  if (atom.has(Modifier::Xor)) return use([](Bits old, Bits b, Bits) -> Bits { return old ^ b; });
+  if (atom.has(Modifier::Inc))
+    return use([](Bits old, Bits b, Bits) -> Bits { return old >= b ? 0 : old + 1; });
+  if (atom.has(Modifier::Dec))
+    return use([](Bits old, Bits b, Bits) -> Bits { return old == 0 || old > b ? b : old - 1; });
+  const auto extreme_of = [&]<class T>() {
+    return atom.has(Modifier::Min) ? use([](T old, T b, T) -> Bits { return std::min(old, b); })
+                                   : use([](T old, T b, T) -> Bits { return std::max(old, b); });
+  };
+  return ir::is_signed(atom.type) ? extreme_of.template operator()<Signed>()
+                                  : extreme_of.template operator()<Bits>();
 }
 
 template <class Bits>
 Bits combine(const ir::Operation& atom, Bits old, Bits b, Bits c, bool in_global) {
   if (ir::is_float(atom.type)) return combine_floats(atom, old, b, in_global);
-  if (atom.has(Modifier::Add)) return old + b;
-  if (atom.has(Modifier::Cas)) return old == b ? c : old;
-  if (atom.has(Modifier::Exch)) return b;
-  if (atom.has(Modifier::And)) return old & b;
-  if (atom.has(Modifier::Or)) return old | b;
-  if (atom.has(Modifier::Xor)) return old ^ b;
-  if (atom.has(Modifier::Inc)) return old >= b ? 0 : old + 1;
-  if (atom.has(Modifier::Dec)) return old == 0 || old > b ? b : old - 1;
-  using Signed = std::make_signed_t<Bits>;
-  const bool less = ir::is_signed(atom.type) ? static_cast<Signed>(old) < static_cast<Signed>(b) : old < b;
-  return less == atom.has(Modifier::Min) ? old : b;
+  return with_integer_rule<Bits>(atom, [&](auto rule) -> Bits { return rule(old, b, c); });
 }
 
 }  // namespace softwarp::semantics

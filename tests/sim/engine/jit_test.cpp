@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -128,6 +129,40 @@ TEST_F(Compiled, ALaneThatRanAloneMeetsTheOthersAgain) {
       "meet: shfl.sync.idx.b32 %r3, %r1, 3, 31, -1; st.global.u32 [%own], %r3;",
       {1}, {32});
   EXPECT_THAT(machine.words(32), testing::Each(static_cast<int32_t>(5'000'050'000)));
+}
+
+// Each block adds what it finds in shared memory to its number, and leaves something there.
+TEST_F(Compiled, BlocksThatFollowEachOtherStartAfresh) {
+  machine.run_ptx(
+      "mad.lo.u32 %r1, %ctaid.z, %nctaid.y, %ctaid.y; mad.lo.u32 %r1, %r1, %nctaid.x, %ctaid.x;"
+      "ld.shared.u32 %r2, [cell]; st.shared.u32 [cell], 9; add.u32 %r2, %r2, %r1;"
+      "mad.wide.u32 %d1, %r1, 4, %base; red.global.add.u32 [%d1], %r2;",
+      {5, 7, 9}, {1}, ".shared .b32 cell;");
+  std::vector<int32_t> numbers(5 * 7 * 9);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  numbers.push_back(0);
+  EXPECT_EQ(machine.words(numbers.size()), numbers);
+}
+
+// The first warp goes round the loop most often, so the others come to the barrier ahead of it. In the second
+// kernel, the third warp also leaves compiled code in its loop.
+TEST_F(Compiled, WarpsThatTakeTurnsInALoopStillWaitAtTheBarrier) {
+  for (const std::string detour :
+       {"", "setp.eq.u32 %p2, %r0, 70; @%p2 stacksave.u64 %d2; @%p2 stackrestore.u64 %d2;"}) {
+    std::ranges::fill(machine.memory(), 1);
+    ASSERT_EQ(
+        machine
+            .run_ptx("shr.u32 %r1, %r0, 5; mad.lo.u32 %r1, %r1, -10, 40; mov.u32 %r2, 0; mov.u64 %d1, %own;"
+                     "again: ld.global.u32 %r3, [%d1+512]; add.u32 %r2, %r2, %r3; add.u64 %d1, %d1, 512;" +
+                         detour +
+                         "sub.u32 %r1, %r1, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra again;"
+                         "red.shared.add.u32 [total], %r2; bar.sync 0; ld.shared.u32 %r2, [total]; "
+                         "st.global.u32 [%own], %r2;",
+                     {1}, {128}, ".shared .b32 total;")
+            .message(),
+        "");
+    EXPECT_THAT(machine.words(128), testing::Each(32 * (40 + 30 + 20 + 10))) << detour;
+  }
 }
 
 // The lanes that are switched off point past both ends of memory, and of shared memory.

@@ -45,7 +45,7 @@ constexpr std::string_view kForms =
     "fma.[rz|rm|rp].f64 gggg;cvt.[rz|rm|rp].f32.[u|s]32 fr;[add|sub].cc.u32 rrr;[addc|subc][|.cc].u32 rrr";
 
 constexpr std::string_view kAtomics =
-    "[add.u32|inc.u32|dec.u32|exch.b32|min.s32] rr;add.f32 ff;add.f64 gg;add.noftz.f16x2 rr;add.u64 "
+    "[add.u32|inc.u32|dec.u32|exch.b32|min.s32] rr;add.f32 ff;add.f64 gg;add.noftz.[f16x2|bf16x2] rr;add.u64 "
     "dd;cas.b32 rrr";
 
 constexpr std::string_view kKinds = "phrdfg";
@@ -193,7 +193,7 @@ class Generator {
   std::string index(int largest) {
     const Index a = pick(indices_);
     const Index b = pick(indices_);
-    const int factor = pick<int>({0, 1, 1, 2, 3, 16});
+    const int factor = pick<int>({0, 1, 1, 2, 3, 4, 16});
     const std::string name = own_register('r');
     if (const int bound = (a.largest * factor) + b.largest; bound <= largest && !one_in(4)) {
       add(text("mad.lo.u32 {}, {}, {}, {};", name, a.name, factor, b.name));
@@ -327,8 +327,11 @@ class Generator {
     } else if (one_in(2)) {
       add(text("vote.sync.{}.pred {}, {}, -1;", spell("[all|any|uni]"), result('p'), flag));
     } else {
-      add(text("{} {}, {}, -1;", one_in(2) ? "redux.sync.add.u32" : "match.any.sync.b32", result('r'),
-               value));
+      add(text("{} {}, {}, -1;",
+               one_in(4)
+                   ? "match.any.sync.b32"
+                   : spell("redux.sync.[add.u32|min.u32|min.s32|max.u32|max.s32|and.b32|or.b32|xor.b32]"),
+               result('r'), value));
       add(text("vote.sync.ballot.b32 {}, {}, -1;", result('r'), flag));
     }
   }

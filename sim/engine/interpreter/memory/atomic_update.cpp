@@ -9,10 +9,11 @@
 namespace softwarp::engine {
 namespace {
 
-// The commonest operations get loops of their own.
-enum class Rule : uint8_t { AddIntegers, AddReals, Any };
+// A rule is one of these two, or a function of the old value and the operands.
+struct AddReals {};
+struct AnyRule {};
 
-template <class Bits, Rule kRule>
+template <class Bits, class Rule>
 class Update {
  public:
   Update(const AtomicRows& rows, Row<Stored<Bits>>& olds) : rows_(rows), olds_(olds) {}
@@ -23,6 +24,9 @@ class Update {
         lanes_where([&](unsigned lane) { return rows_.offsets[lane] == rows_.offsets[first]; });
     if ((lanes & ~same) == 0) {
       apply_to_one_cell(lanes);
+    } else if (is_private() && lanes == kAllLanes && are_consecutive()) {
+      Bits* cells = &cell(0);
+      for_all_lanes([&](unsigned lane) { cells[lane] = step(cells[lane], lane); });
     } else if (is_private() && lanes == kAllLanes) {
 #pragma GCC unroll 4
       for (unsigned lane = 0; lane < kLanes; ++lane) cell(lane) = step(cell(lane), lane);
@@ -47,14 +51,19 @@ class Update {
   static Bits element(const std::byte* row, unsigned lane) {
     return reinterpret_cast<const Stored<Bits>*>(row)[lane];
   }
+  bool are_consecutive() const {
+    return lanes_where([&](unsigned lane) {
+             return rows_.offsets[lane] - rows_.offsets[0] == static_cast<int32_t>(lane * sizeof(Bits));
+           }) == kAllLanes;
+  }
   bool is_private() const { return !rows_.in_global || rows_.is_alone; }
   Bits& cell(unsigned lane) const { return *reinterpret_cast<Bits*>(rows_.base + rows_.offsets[lane]); }
 
   Bits step(Bits old, unsigned lane) {
     olds_[lane] = old;
     const Bits b = element(rows_.b, lane);
-    if constexpr (kRule == Rule::AddIntegers) return old + b;
-    if constexpr (kRule == Rule::AddReals) {
+    if constexpr (std::is_invocable_v<Rule, Bits, Bits, Bits>) return Rule{}(old, b, element(rows_.c, lane));
+    if constexpr (std::is_same_v<Rule, AddReals>) {
       // No NaN went into a sum of this size, and flushing a subnormal would not change it.
       using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
       const Real sum = std::bit_cast<Real>(old) + std::bit_cast<Real>(b);
@@ -66,7 +75,7 @@ class Update {
   }
 
   Bits after(Bits value, LaneMask run) {
-    if (kRule == Rule::AddIntegers && !rows_.olds && !std::has_single_bit(run)) {
+    if (kAddsIntegers && !rows_.olds && !std::has_single_bit(run)) {
       for_all_lanes([&](unsigned lane) {
         value += element(rows_.b, lane) & ((run & kLaneBits[lane]) != 0 ? ~Bits{0} : 0);
       });
@@ -81,7 +90,7 @@ class Update {
     const std::atomic_ref<Bits> atomic(own);
     if (is_private()) {
       own = after(own, run);
-    } else if (kRule == Rule::AddIntegers) {
+    } else if (kAddsIntegers) {
       const Bits old = atomic.fetch_add(after(0, run));
       for (const unsigned lane : SetBits(rows_.olds ? run : 0)) olds_[lane] += old;
     } else {
@@ -91,38 +100,46 @@ class Update {
     }
   }
 
+  static constexpr bool kAddsIntegers = std::is_same_v<Rule, AddIntegers>;
+
   const AtomicRows rows_;
   Row<Stored<Bits>>& olds_;
 };
 
-template <class Bits, Rule kRule>
+template <class Bits, class Rule>
 [[gnu::flatten]] void update_portably(const AtomicRows& rows, LaneMask lanes) {
   Row<Stored<Bits>> olds{};
-  Update<Bits, kRule>(rows, olds).apply(lanes);
+  Update<Bits, Rule>(rows, olds).apply(lanes);
 }
 
-template <class Bits, Rule kRule>
+template <class Bits, class Rule>
 SOFTWARP_FOR_AVX2 void update_with_avx2(const AtomicRows& rows, LaneMask lanes) {
   Row<Stored<Bits>> olds{};
-  Update<Bits, kRule>(rows, olds).apply(lanes);
+  Update<Bits, Rule>(rows, olds).apply(lanes);
 }
 
-template <class Bits, Rule kRule>
+template <class Bits, class Rule>
 AtomicUpdate update_for(SimdLevel simd) {
-  return simd == SimdLevel::Portable ? update_portably<Bits, kRule> : update_with_avx2<Bits, kRule>;
+  return simd == SimdLevel::Portable ? update_portably<Bits, Rule> : update_with_avx2<Bits, Rule>;
 }
 
 template <class Bits>
 AtomicUpdate update_of(const ir::Operation& atom, SimdLevel simd) {
-  if (atom.has(Modifier::Add) && !ir::is_float(atom.type)) return update_for<Bits, Rule::AddIntegers>(simd);
-  const bool adds_reals = atom.has(Modifier::Add) && (atom.type == Type::F32 || atom.type == Type::F64);
-  return adds_reals ? update_for<Bits, Rule::AddReals>(simd) : update_for<Bits, Rule::Any>(simd);
+  if (!ir::is_float(atom.type))
+    return with_integer_rule<Bits>(atom, [&]<class Rule>(Rule) { return update_for<Bits, Rule>(simd); });
+  if (atom.type == Type::F32 || atom.type == Type::F64) return update_for<Bits, AddReals>(simd);
+  if constexpr (sizeof(Bits) == 4) {
+    if (atom.has(Modifier::Add))
+      return atom.type == Type::F16x2 ? update_for<Bits, AddHalves<Half>>(simd)
+                                      : update_for<Bits, AddHalves<BFloat>>(simd);
+  }
+  return update_for<Bits, AnyRule>(simd);
 }
 
 }  // namespace
 
 AtomicUpdate select_update(const ir::Operation& atom, SimdLevel simd) {
-  if (ir::size_of(atom.type) == 2) return update_for<uint16_t, Rule::Any>(simd);
+  if (ir::size_of(atom.type) == 2) return update_for<uint16_t, AnyRule>(simd);
   return ir::size_of(atom.type) == 4 ? update_of<uint32_t>(atom, simd) : update_of<uint64_t>(atom, simd);
 }
 

@@ -64,24 +64,35 @@ class Access {
     return ((highest - lowest) / size_) + count_;
   }
 
+  // Its first step and its number of elements. A whole vector loads fastest, if the group reaches so far.
+  std::pair<int64_t, unsigned> stretch_around(unsigned first, unsigned lanes) const {
+    const int64_t lowest = uniformity_.steps_of(low_bits(lanes) << first).first;
+    const unsigned whole = std::bit_ceil(span(first, lanes));
+    const unsigned group = uniformity_.first_of(first);
+    const int64_t spare = int64_t{span(group, uniformity_.width)} - whole;
+    if (spare < 0) return {lowest, span(first, lanes)};
+    const int64_t start = uniformity_.steps_of(low_bits(uniformity_.width) << group).first;
+    return {std::min(lowest, start + (spare * size_)), whole};
+  }
+
   // Element `i` for a run of lanes: from one stretch of memory if they are close together.
   Value load_lanes(unsigned first, unsigned lanes, unsigned i) const {
     const unsigned half = lanes / 2;
     const bool is_group = lanes <= uniformity_.width;
     if (is_group && span(first, lanes) == count_) return load_lane(first, i).splat(lanes);
     const bool has_flat_halves = span(first, half) == count_ && span(first + half, half) == count_;
-    if (lanes > Uniformity::kNarrowest &&
-        (!is_group || has_flat_halves || span(first, lanes) > lanes * count_))
+    const bool is_short = is_group && span(first, lanes) * size_ <= (context_.has_avx512 ? 64 : 32);
+    const bool is_dense = is_short || span(first, lanes) <= lanes * count_;
+    if (lanes > Uniformity::kNarrowest && (!is_group || has_flat_halves || !is_dense))
       return concatenate(Values{load_lanes(first, half, i), load_lanes(first + half, half, i)});
 
-    if (span(first, lanes) > 2 * lanes * count_) {
+    if (!is_short && span(first, lanes) > 2 * lanes * count_) {
       Values each;
       for (unsigned lane = first; lane < first + lanes; ++lane) each.push_back(load_lane(lane, i));
       return concatenate(each);
     }
-    const int64_t lowest = uniformity_.steps_of(low_bits(lanes) << first).first;
-    const Value stretch =
-        pointer(first).at(lowest - uniformity_.step(first)).load({8 * size_, span(first, lanes)});
+    const auto [lowest, length] = stretch_around(first, lanes);
+    const Value stretch = pointer(first).at(lowest - uniformity_.step(first)).load({8 * size_, length});
     return stretch.shuffle(
         lanes, [&](unsigned lane) { return ((uniformity_.step(first + lane) - lowest) / size_) + i; });
   }
@@ -206,7 +217,7 @@ void AffineAccesses::emit(uint32_t index) {
   const Instruction& instruction = context_.instruction(index);
   const uint32_t site = context_.plan.steps[index].site;
   if (site == kNowhere) {
-    const Value parameters = context_.block.at(offsetof(CompiledBlock, parameters)).load(kPointer);
+    const Value parameters = context_.block.load_fixed(offsetof(CompiledBlock, parameters), kPointer);
     const auto offset = static_cast<int64_t>(instruction.sources[0].value + instruction.offset);
     return Access(context_, instruction, {parameters}, offset).load();
   }

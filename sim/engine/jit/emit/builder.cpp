@@ -1,5 +1,6 @@
 #include "sim/engine/jit/emit/builder.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -82,7 +83,7 @@ Value Value::apply(std::string_view operation, const Value& other) const {
   if (auto result = type.kind == ValueType::Kind::Real ? with_directed_rounding(operation, {*this, other})
                                                        : simplified(operation, *this, other))
     return *std::move(result);
-  return builder->emit(type, text("{} {}, {}", operation, typed(), other.name));
+  return builder->compute(type, text("{} {}, {}", operation, typed(), other.name));
 }
 
 Value Value::compare(std::string_view relation, const Value& other) const {
@@ -93,9 +94,9 @@ Value Value::compare(std::string_view relation, const Value& other) const {
                                   : relation == "ne" || relation[1] == (order < 0 ? 'l' : 'g');
     return builder->constant({1, type.count}, holds);
   }
-  return builder->emit({1, type.count},
-                       text("{} {} {}, {}", type.kind == ValueType::Kind::Real ? "fcmp" : "icmp", relation,
-                            typed(), other.name));
+  return builder->compute({1, type.count},
+                          text("{} {} {}, {}", type.kind == ValueType::Kind::Real ? "fcmp" : "icmp", relation,
+                               typed(), other.name));
 }
 
 Value Value::intrinsic(std::string_view function, std::initializer_list<Value> more) const {
@@ -104,16 +105,17 @@ Value Value::intrinsic(std::string_view function, std::initializer_list<Value> m
   if (auto result = with_directed_rounding(function, operands)) return *std::move(result);
   std::string arguments = typed();
   for (const Value& argument : more) arguments += ", " + argument.typed();
-  return builder->emit(type, text("call {} @llvm.{}({})", type.name(), function, arguments));
+  return builder->compute(type, text("call {} @llvm.{}({})", type.name(), function, arguments));
 }
 
 Value Value::choose(const Value& if_true, const Value& if_false) const {
   if (known) return *known != 0 ? if_true : if_false;
-  return builder->emit(if_true.type, text("select {}, {}, {}", typed(), if_true.typed(), if_false.typed()));
+  return builder->compute(if_true.type,
+                          text("select {}, {}, {}", typed(), if_true.typed(), if_false.typed()));
 }
 
 Value Value::convert(std::string_view operation, ValueType to) const {
-  return to == type ? *this : builder->emit(to, text("{} {} to {}", operation, typed(), to.name()));
+  return to == type ? *this : builder->compute(to, text("{} {} to {}", operation, typed(), to.name()));
 }
 
 Value Value::resized(unsigned bits, bool is_signed) const {
@@ -131,15 +133,16 @@ Value Value::splat(unsigned count) const {
 }
 
 Value Value::element(const Value& index) const {
-  return builder->emit(type.with_count(0), text("extractelement {}, {}", typed(), index.typed()));
+  return builder->compute(type.with_count(0), text("extractelement {}, {}", typed(), index.typed()));
 }
 
 Value Value::shuffle(unsigned count, const std::function<unsigned(unsigned)>& source) const {
   bool is_identity = count == type.count;
   for (unsigned i = 0; is_identity && i < count; ++i) is_identity = source(i) == i;
   if (is_identity) return *this;
-  return builder->emit(type.with_count(count), text("shufflevector {}, {} poison, {}", typed(), type.name(),
-                                                    builder->constants({32, count}, source).typed()));
+  return builder->compute(type.with_count(count),
+                          text("shufflevector {}, {} poison, {}", typed(), type.name(),
+                               builder->constants({32, count}, source).typed()));
 }
 
 Value Value::at(const Value& bytes) const {
@@ -152,6 +155,11 @@ Value Value::at(int64_t bytes) const { return bytes == 0 ? *this : at(builder->c
 
 Value Value::load(ValueType what) const {
   return builder->emit(what, text("load {}, {}, align 1", what.name(), typed()));
+}
+
+Value Value::load_fixed(int64_t offset, ValueType what) const {
+  return builder->compute_once(what, text("{} at {}+{}", what.name(), name, offset),
+                               [&] { return at(offset).load(what); });
 }
 
 void Value::store(const Value& value) const {
@@ -175,16 +183,16 @@ Value concatenate(std::span<const Value> parts) {
   if (parts[0].type.count == 0) {
     Value whole = builder.named(parts[0].type.with_count(parts.size()), "poison");
     for (size_t i = 0; i < parts.size(); ++i)
-      whole =
-          builder.emit(whole.type, text("insertelement {}, {}, i32 {}", whole.typed(), parts[i].typed(), i));
+      whole = builder.compute(whole.type,
+                              text("insertelement {}, {}, i32 {}", whole.typed(), parts[i].typed(), i));
     return whole;
   }
   if (parts.size() == 1) return parts[0];
   const Value lower = concatenate(parts.first(parts.size() / 2));
   const Value upper = concatenate(parts.last(parts.size() / 2));
   const Value order = builder.constants({32, 2 * lower.type.count}, std::identity{});
-  return builder.emit(lower.type.with_count(order.type.count),
-                      text("shufflevector {}, {}, {}", lower.typed(), upper.typed(), order.typed()));
+  return builder.compute(lower.type.with_count(order.type.count),
+                         text("shufflevector {}, {}, {}", lower.typed(), upper.typed(), order.typed()));
 }
 
 Value Builder::constant(ValueType type, uint64_t bits) {
@@ -210,11 +218,32 @@ Value Builder::emit(ValueType type, std::string_view instruction) {
   return result;
 }
 
+Value Builder::compute(ValueType type, const std::string& instruction) {
+  return compute_once(type, instruction, [&] { return emit(type, instruction); });
+}
+
+Value Builder::compute_once(ValueType type, const std::string& key, const std::function<Value()>& make) {
+  Computed& known = computed_[key];
+  if (std::ranges::count(scopes_, known.scope) == 0) known = {make().name, scopes_.back()};
+  return named(type, known.name);
+}
+
 void Builder::emit(std::string_view statement) { code_.append(statement).push_back('\n'); }
 
 Builder::Label Builder::new_label() { return 'b' + std::to_string(++names_); }
 
 void Builder::place(const Label& label) {
+  computed_.clear();
+  place_within(label, {});
+}
+
+void Builder::place_within(const Label& label, std::vector<Scope> outer) {
+  outer.push_back(++last_scope_);
+  go_on_at(label, std::move(outer));
+}
+
+void Builder::go_on_at(const Label& label, std::vector<Scope> scopes) {
+  scopes_ = std::move(scopes);
   current_ = label;
   emit(label + ':');
 }
@@ -229,7 +258,7 @@ void Builder::expect(const Value& condition, const Label& otherwise, Odds odds) 
   const Label next = new_label();
   emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 {}, i32 1}})", condition.typed(),
             next, otherwise, odds == Odds::High ? 1000 : 1));
-  place(next);
+  go_on_at(next, scopes_);
 }
 
 Values Builder::either(const Value& condition, const std::function<Values()>& usually,
@@ -237,15 +266,17 @@ Values Builder::either(const Value& condition, const std::function<Values()>& us
   if (condition.known) return *condition.known != 0 ? usually() : otherwise();
   const Label rarely = new_label();
   const Label after = new_label();
+  const std::vector<Scope> outer = scopes_;
   expect(condition, rarely, odds);
+  scopes_.push_back(++last_scope_);
   const Values first = usually();
   const Label first_end = current_;
   jump(after);
-  place(rarely);
+  place_within(rarely, outer);
   const Values second = otherwise();
   const Label second_end = current_;
   jump(after);
-  place(after);
+  go_on_at(after, outer);
   return merge(first, first_end, second, second_end);
 }
 
@@ -256,11 +287,12 @@ Values Builder::unless_mended(const Value& condition, const Values& usual,
   const Label after = new_label();
   emit(text(R"(br {}, label %{}, label %{}, !prof !{{!"branch_weights", i32 1000, i32 1}})",
             condition.typed(), after, rarely));
-  place(rarely);
+  const std::vector<Scope> outer = scopes_;
+  place_within(rarely, outer);
   const Values mended = mend();
   const Label mended_end = current_;
   branch(mended.back(), after, failed);
-  place(after);
+  go_on_at(after, outer);
   return merge(usual, before, mended, mended_end);
 }
 
@@ -279,15 +311,18 @@ void Builder::only_if(const Value& condition, const std::function<void()>& body)
   const Label then = new_label();
   const Label after = new_label();
   branch(condition, then, after);
-  place(then);
+  const std::vector<Scope> outer = scopes_;
+  place_within(then, outer);
   body();
   jump(after);
-  place(after);
+  go_on_at(after, outer);
 }
 
 Values Builder::outline(const Values& arguments, const std::function<Values(const Values&)>& body) {
   std::string outer_code = std::exchange(code_, {});
   const Label outer_label = current_;
+  const std::vector<Scope> outer_scopes = scopes_;
+  auto outer_computed = std::exchange(computed_, {});
   const uint32_t outer_names = std::exchange(names_, 0);
   Values parameters;
   std::string declared = "ptr %block, ptr %warp";
@@ -310,6 +345,8 @@ Values Builder::outline(const Values& arguments, const std::function<Values(cons
       text("({}) noinline #0 {{\n{}}}\n", declared, std::exchange(code_, std::move(outer_code)));
   current_ = outer_label;
   names_ = outer_names;
+  scopes_ = outer_scopes;
+  computed_ = std::move(outer_computed);
   const auto [known, is_new] = outlined_numbers_.try_emplace(function, outlined_numbers_.size());
   if (is_new) outlined_ += text("define internal fastcc {} @part{}{}", type, known->second, function);
   const Value all = emit({}, text("call fastcc {} @part{}({})", type, known->second, passed));
@@ -342,13 +379,14 @@ void Builder::for_each_bit(const Value& mask, const std::function<void(const Val
   const Label round = new_label();
   const Label after = new_label();
   branch(mask.compare("ne", 0), round, after);
-  place(round);
+  const std::vector<Scope> outer = scopes_;
+  place_within(round, outer);
   const Value left =
       emit(mask.type, text("phi i32 [{0}, %{1}], [%{2}.rest, %{2}]", mask.name, before, round));
   body(left.intrinsic("cttz", {constant({1}, 1)}).resized(64));
   emit(text("%{}.rest = and {}, {}", round, left.typed(), (left - left.like(1)).name));
   branch(named(mask.type, text("%{}.rest", round)).compare("ne", 0), round, after);
-  place(after);
+  go_on_at(after, outer);
 }
 
 }  // namespace softwarp::jit

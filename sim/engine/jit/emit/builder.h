@@ -68,6 +68,8 @@ struct Value {
   Value at(const Value& bytes) const;
   Value at(int64_t bytes) const;
   Value load(ValueType what) const;
+  // Of memory that does not change while the code runs.
+  Value load_fixed(int64_t offset, ValueType what) const;
   void store(const Value& value) const;
   // Stores the flagged elements by rewriting all. For memory that no other host thread sees.
   void blend(const Value& value, const Value& flags) const;
@@ -103,6 +105,9 @@ class Builder {
   Value constants(ValueType type, const std::function<uint64_t(unsigned)>& element);
   Value named(ValueType type, std::string name) { return {this, type, std::move(name)}; }
   Value emit(ValueType type, std::string_view instruction);
+  // For an instruction that depends on its operands alone: an equal one serves, if it is sure to have run.
+  Value compute(ValueType type, const std::string& instruction);
+  Value compute_once(ValueType type, const std::string& key, const std::function<Value()>& make);
   void emit(std::string_view statement);
 
   Label new_label();
@@ -136,10 +141,23 @@ class Builder {
   const std::string& outlined() const { return outlined_; }
 
  private:
+  // A stretch of code that is entered at its start only.
+  using Scope = uint32_t;
+  struct Computed {
+    std::string name;
+    Scope scope = 0;
+  };
+
+  // Like `place`, for a label that is reached only through those scopes.
+  void place_within(const Label& label, std::vector<Scope> outer);
+  void go_on_at(const Label& label, std::vector<Scope> scopes);
   Values merge(const Values& first, const Label& first_end, const Values& second, const Label& second_end);
 
   std::string code_, outlined_;
   std::unordered_map<std::string, size_t> outlined_numbers_;
+  std::unordered_map<std::string, Computed> computed_;
+  std::vector<Scope> scopes_;  // around the current place
+  Scope last_scope_ = 0;
   Label current_;
   uint32_t names_ = 0;
 };

@@ -1,6 +1,7 @@
 // Collectives whose members are all on the running path. The interpreter deals with the others.
 #include "sim/engine/interpreter/sync/collective.h"
 #include "sim/engine/jit/emit/context.h"
+#include "support/text.h"
 
 namespace softwarp::jit {
 namespace {
@@ -31,6 +32,31 @@ void emit_vote(Context& context, const Instruction& vote, const Value& lanes) {
     const Value all = (members & in_form(against, lane)).compare("eq", 0);
     return vote.has(Modifier::All) ? all : all | yes.compare("eq", 0);
   });
+}
+
+// For one group of members. The interpreter deals with lanes that are not among them.
+void emit_reduction(Context& context, const Instruction& redux, const Value& lanes) {
+  struct Way {
+    Modifier modifier;
+    std::string_view on_unsigned, on_signed;
+    uint32_t unsigned_identity, signed_identity;
+  };
+  constexpr std::array kWays = {Way{Modifier::Add, "add", "add", 0, 0},
+                                Way{Modifier::Min, "umin", "smin", UINT32_MAX, INT32_MAX},
+                                Way{Modifier::Max, "umax", "smax", 0, 1U << 31},
+                                Way{Modifier::And, "and", "and", UINT32_MAX, UINT32_MAX},
+                                Way{Modifier::Or, "or", "or", 0, 0},
+                                Way{Modifier::Xor, "xor", "xor", 0, 0}};
+  const Way& way = *std::ranges::find_if(kWays, [&](const Way& each) { return redux.has(each.modifier); });
+  const bool is_signed = ir::is_signed(redux.type);
+  context.assume((lanes & ~context.registers.read(redux.sources[1], 0)).compare("eq", 0));
+  const Value own = context.registers.read(redux.sources[0], kWholeWarp);
+  const Value terms =
+      lanes.as_flags().choose(own, own.like(is_signed ? way.signed_identity : way.unsigned_identity));
+  const Value result =
+      context.builder.emit(kWord, text("call i32 @llvm.vector.reduce.{}({})",
+                                       is_signed ? way.on_signed : way.on_unsigned, terms.typed()));
+  context.registers.write(redux, 0, [&](unsigned lane) { return in_form(result, lane); });
 }
 
 Value permute(Context& context, const Value& values, const Value& sources, const Value& lanes) {
@@ -111,6 +137,8 @@ void emit_collective(Context& context, uint32_t index) {
                   call_handler(context, index, context.word(index), read_for_handler(context, index), lanes));
   } else if (instruction.opcode == Opcode::Vote) {
     emit_vote(context, instruction, lanes);
+  } else if (instruction.opcode == Opcode::Redux) {
+    emit_reduction(context, instruction, lanes);
   } else if (instruction.opcode == Opcode::Shfl) {
     emit_shuffle(context, instruction, lanes);
   }

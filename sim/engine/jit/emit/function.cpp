@@ -23,12 +23,15 @@ class FunctionEmitter {
   std::string run() {
     builder_.place("entry");
     builder_.emit("%lanes = alloca i32");
-    builder_.jump("start");
+    builder_.emit("%reason = alloca i32");
+    builder_.emit("%next = alloca ptr");
+    builder_.emit("%leader = alloca ptr");
+    lead_with(builder_.named(kPointer, "%first"));
     builder_.place("start");
-    builder_.emit("%warp = phi ptr [%first, %entry], [%following, %advance]");
+    builder_.emit("%warp = load ptr, ptr %next");
     lanes_.store(field(offsetof(CompiledWarp, lanes)).load(kWord));
     builder_.emit(
-        text("switch {}, label %never [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
+        text("switch {}, label %ahead [", field(offsetof(CompiledWarp, segment)).load(kWord).typed()));
     for (uint32_t position = 0; position < plan_.segments.size(); ++position) {
       builder_.emit(text("i32 {}, label %{}", position, label_of(position)));
       if (plan_.ends_in_call(position))
@@ -37,10 +40,10 @@ class FunctionEmitter {
     builder_.emit(text("i32 {}, label %done ]", plan_.entry_when_done()));
     for (position_ = 0; position_ < plan_.segments.size(); ++position_) emit_segment();
     advance_to_next_warp();
-    builder_.place("never");
-    builder_.emit("unreachable");
+    pass_turn();
     builder_.place("fault");
     finish(Stop::Fault);
+    return_to_runner();
     return text("define i32 @{}(ptr %block, ptr %first) #0 {{\n{}}}\n{}", kEntryName, builder_.code(),
                 builder_.outlined());
   }
@@ -51,14 +54,36 @@ class FunctionEmitter {
   Value waiting_at(uint32_t position) const { return field(plan_.segment_plans[position].waiting); }
   Value shared_field(size_t offset) const { return context_.block.at(static_cast<int64_t>(offset)); }
 
+  Value is_leader() const { return context_.warp.compare("eq", leader_.load(kPointer)); }
+  Value is_last() const {
+    return context_.warp.compare("eq", shared_field(offsetof(CompiledBlock, last_warp)).load(kPointer));
+  }
+
+  void switch_to(const Value& warp) {
+    next_.store(warp);
+    builder_.jump("start");
+  }
+
+  void lead_with(const Value& warp) {
+    leader_.store(warp);
+    switch_to(warp);
+  }
+
   void finish(Stop why) {
+    reason_.store(context_.word(static_cast<uint32_t>(why)));
+    builder_.jump("finish");
+  }
+
+  void return_to_runner() {
+    builder_.place("finish");
     shared_field(offsetof(CompiledBlock, warp)).store(context_.warp);
-    builder_.emit(text("ret i32 {}", static_cast<uint32_t>(why)));
+    shared_field(offsetof(CompiledBlock, leader))
+        .store(plan_.takes_turns ? leader_.load(kPointer) : context_.warp);
+    builder_.emit("ret " + reason_.load(kWord).typed());
   }
 
   void advance_unless_last(Stop why) {
-    const Value last = shared_field(offsetof(CompiledBlock, last_warp)).load(kPointer);
-    go_on_unless(context_.warp.compare("ne", last), "advance");
+    go_on_unless(~is_last(), "advance");
     finish(why);
   }
 
@@ -66,9 +91,11 @@ class FunctionEmitter {
   void advance_to_next_warp() {
     builder_.place("done");
     field(offsetof(CompiledWarp, segment)).store(context_.word(plan_.entry_when_done()));
+    if (plan_.takes_turns) go_on_unless(~is_leader(), "turn");
     advance_unless_last(Stop::Done);
 
     builder_.place("barrier");
+    if (plan_.takes_turns) go_on_unless(~is_leader(), "early");
     const Value own = field(offsetof(CompiledWarp, instruction)).load(kWord);
     const Value common = shared_field(offsetof(CompiledBlock, barrier));
     const Value earlier = common.load(kWord);
@@ -79,22 +106,41 @@ class FunctionEmitter {
     finish(Stop::Barrier);
 
     builder_.place("advance");
-    builder_.emit(text("%following = getelementptr i8, ptr %warp, i64 {}", plan_.state_size));
-    builder_.jump("start");
+    lead_with(context_.warp.at(plan_.state_size));
+  }
+
+  // Only the leader may stop at a barrier, so a warp that is ahead tries again in each of its turns.
+  void pass_turn() {
+    const auto toggle_ahead = [&](const Label& then) {
+      const Value segment = field(offsetof(CompiledWarp, segment));
+      segment.store(segment.load(kWord) ^ context_.word(kAheadAtBarrier));
+      builder_.jump(then);
+    };
+    builder_.place("ahead");
+    if (!plan_.takes_turns) return builder_.emit("unreachable");
+    toggle_ahead("barrier");
+    builder_.place("early");
+    toggle_ahead("turn");
+    builder_.place("turn");
+    switch_to(is_last().choose(leader_.load(kPointer), context_.warp.at(plan_.state_size)));
   }
 
   Value address_of(const ir::Operand& symbol) const {
     const ir::Instruction& instruction = context_.instruction(index_);
     const size_t operand = instruction.dests.size() + (&symbol - instruction.sources.data());
     const engine::Slot slot = plan_.decoded->ops[index_].all_slots[operand] & ~engine::kConstantSlot;
-    const Value constants = context_.block.at(offsetof(CompiledBlock, constants)).load(kPointer);
-    return constants.at(slot).load({bits_of(ir::class_of(symbol.type))});
+    const Value constants = context_.block.load_fixed(offsetof(CompiledBlock, constants), kPointer);
+    return constants.load_fixed(slot, {bits_of(ir::class_of(symbol.type))});
   }
 
-  void stop(Stop why, uint32_t position, uint32_t instruction) {
+  void note_place(uint32_t position, uint32_t instruction) {
     field(offsetof(CompiledWarp, segment)).store(context_.word(position));
     field(offsetof(CompiledWarp, lanes)).store(mask_);
     field(offsetof(CompiledWarp, instruction)).store(context_.word(instruction));
+  }
+
+  void stop(Stop why, uint32_t position, uint32_t instruction) {
+    note_place(position, instruction);
     why == Stop::Barrier ? builder_.jump("barrier") : finish(why);
   }
 
@@ -175,7 +221,8 @@ class FunctionEmitter {
     const Label exhausted = builder_.new_label();
     builder_.expect((fuel | spin_budget).compare("sge", 0), exhausted);
     lanes_.store(mask_);
-    builder_.jump(label_of(segment().next));
+    if (loop.passes_turn) note_place(segment().next, segment().begin);
+    builder_.jump(loop.passes_turn ? "turn" : label_of(segment().next));
     builder_.place(exhausted);
     stop(Stop::OutOfFuel, segment().next, segment().begin);
   }
@@ -264,7 +311,10 @@ class FunctionEmitter {
   Context context_;
   Builder& builder_ = context_.builder;
   AffineAccesses accesses_{context_};
-  const Value lanes_ = builder_.named(kPointer, "%lanes");  // where one segment hands them to the next
+  const Value lanes_ = builder_.named(kPointer, "%lanes");    // where one segment hands them to the next
+  const Value next_ = builder_.named(kPointer, "%next");      // the warp to run
+  const Value reason_ = builder_.named(kPointer, "%reason");  // a Stop
+  const Value leader_ = builder_.named(kPointer, "%leader");
 
   uint32_t position_ = 0, index_ = 0, checkpoint_ = 0;
   Value mask_;

@@ -28,10 +28,8 @@ Values Registers::reload(uint32_t reg) const {
   const RegisterPlan& own = plan_.registers[reg];
   const ir::RegisterClass kind = plan_.function().registers[reg];
   if (own.parameter != kNowhere)
-    return {block_.at(offsetof(CompiledBlock, parameters))
-                .load(kPointer)
-                .at(own.parameter)
-                .load({bits_of(kind)})};
+    return {block_.load_fixed(offsetof(CompiledBlock, parameters), kPointer)
+                .load_fixed(own.parameter, {bits_of(kind)})};
   if (own.uniformity.is_affine()) {
     Values parts;
     for (unsigned group = 0; group < own.uniformity.groups(); ++group)

@@ -64,6 +64,29 @@ void find_worthwhile_entries(Plan& plan) {
   }
 }
 
+// In a grid-stride loop, neighbouring warps read neighbouring memory, and one warp's rounds are far apart. So
+// the host's caches do best if the warps go round short loops over global memory in turn.
+void find_turns(Plan& plan) {
+  constexpr int32_t kLongestLoop = 128;
+  const auto is_call = [](const InstructionPlan& step) { return step.lowering == Lowering::Call; };
+  if (!plan.is_entry() || plan.geometry.block.count() <= plan.geometry.warp_size ||
+      std::ranges::any_of(plan.steps, is_call))
+    return;
+  for (const AccessSite& site : plan.sites) {
+    if (site.latest == kNowhere) continue;
+    const ir::Instruction& access = plan.function().code[site.instruction];
+    SegmentPlan& loop = plan.segment_plans[plan.segments[plan.steps[site.instruction].segment].loop_end];
+    loop.passes_turn |= loop.length <= kLongestLoop && !plan.uniformity_of(access.sources[0]).is_uniform();
+  }
+  for (const Segment& segment : plan.segments) {
+    const bool pauses_anyway =
+        segment.is_loop_end || plan.steps[segment.end - 1].lowering == Lowering::Barrier;
+    if (segment.loop_end != kNowhere && pauses_anyway)
+      plan.segment_plans[segment.loop_end].passes_turn = false;
+  }
+  plan.takes_turns = std::ranges::any_of(plan.segment_plans, &SegmentPlan::passes_turn);
+}
+
 void find_meeting_points(Plan& plan) {
   for (uint32_t position = 0; position < plan.segments.size(); ++position) {
     for (const uint32_t successor : plan.segments[position].successors)
@@ -92,6 +115,7 @@ Plan::Plan(const engine::Program& program, const Version& version)
   find_sites_and_checkpoints(*this);
   assign_spill_slots(*this);
   cost_loops(*this);
+  find_turns(*this);
   find_worthwhile_entries(*this);
   if (is_scalar && !is_single_thread()) find_meeting_points(*this);
 }
@@ -161,8 +185,9 @@ bool Plan::calls_handler(uint32_t instruction) const {
   switch (steps[instruction].lowering) {
     case Lowering::Access: return !is_affine_access(instruction) && !place_in_frame(own);
     case Lowering::Collective:
-      return own.opcode == ir::Opcode::Match || own.opcode == ir::Opcode::Redux ||
-             own.opcode == ir::Opcode::Elect || ir::needs_whole_warp(own.opcode);
+      if (own.opcode == ir::Opcode::Redux) return is_scalar || !uniformity_of(own.sources[1]).is_uniform();
+      return own.opcode == ir::Opcode::Match || own.opcode == ir::Opcode::Elect ||
+             ir::needs_whole_warp(own.opcode);
     case Lowering::Handler: return true;
     default: return false;
   }

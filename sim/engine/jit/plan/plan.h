@@ -54,6 +54,8 @@ struct SegmentPlan {
   uint32_t waiting = kNowhere;  // the place of the mask of lanes that wait here
   // For a loop's end: what one round costs in fuel and in spin budget.
   int32_t length = 0, spin_cost = 0;
+  // For a loop's end: the block's next warp goes round before this one does again.
+  bool passes_turn = false;
   // Whether entering compiled code here gains more than moving the registers costs.
   bool is_worth_entering = false;
   // In scalar code: lanes outside it may be waiting here, so it looks whether it should stop.
@@ -103,11 +105,11 @@ struct Plan : Version {
   std::vector<InstructionPlan> steps;  // by instruction
   std::vector<RegisterPlan> registers;
   std::vector<AccessSite> sites;
-  bool outlines_accesses =
-      false;                  // scattered ones, of which it has so many that compiling each would take long
-  uint32_t header_size = 0;   // of a CompiledWarp with its masks of waiting lanes
-  uint32_t state_size = 0;    // of a CompiledWarp with its spill slots
-  uint32_t scratch_size = 0;  // of the rows through which handlers get their operands
+  bool outlines_accesses = false;  // scattered ones, which are too many to compile each
+  bool takes_turns = false;        // some loop passes the turn
+  uint32_t header_size = 0;        // of a CompiledWarp with its masks of waiting lanes
+  uint32_t state_size = 0;         // of a CompiledWarp with its spill slots
+  uint32_t scratch_size = 0;       // of the rows through which handlers get their operands
 };
 
 // A load of a kernel parameter that is known to be valid.

@@ -93,7 +93,7 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
     if (budget <= 0) [[unlikely]] {
       block_.host_watch().look();
     }
-    const size_t first = next_warp_;
+    const size_t first = stopped_warp_ = next_warp_;
     const int32_t given = fuel_under(block_.host_watch());
     int32_t fuel = given;
     Stop stop = Stop::Done;
@@ -105,7 +105,8 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
       stop =
           together_->run(together_->state(first), together_->state(given == kFuel ? count - 1 : first), fuel);
       barrier_ = shared.barrier;
-      next_warp_ = shared.warp->index;
+      next_warp_ = shared.leader->index;
+      stopped_warp_ = shared.warp->index;
       if (stop == Stop::Call)
         stop = held_[next_warp_].calls.follow_calls(workspaces_, block_.warps()[next_warp_], stop, fuel);
     }
@@ -125,10 +126,14 @@ Runner::Together Runner::run_together(int64_t& budget) {
   while (together_) {
     if (budget <= 0) return Together::Running;
     if (const std::optional<Stop> stop = workspaces_.heating([&] { return run_round(budget); })) {
-      if (stop != Stop::OutOfFuel || !may_go_on(held_[next_warp_].calls)) stop_running_together(stop);
+      if (stop != Stop::OutOfFuel || !may_go_on(held_[stopped_warp_].calls)) stop_running_together(stop);
       continue;
     }
-    if (barrier_ == kNowhere) return Together::Finished;
+    if (barrier_ == kNowhere) {
+      if (!block_.become_next()) return Together::Finished;
+      start();
+      continue;
+    }
     const engine::Arrival arrival = arrival_at(held_[0].calls.code(), barrier_);
     if (arrival.expected_threads != 0 || !arrival.waits) stop_running_together(std::nullopt);
     next_warp_ = 0;
@@ -137,7 +142,7 @@ Runner::Together Runner::run_together(int64_t& budget) {
   return Together::No;
 }
 
-// Tells the block what has happened so far. `last` is why the warp whose turn it is has stopped.
+// Tells the block what has happened so far. `last` is why the warp that ran last has stopped.
 void Runner::stop_running_together(std::optional<Stop> last) {
   together_ = nullptr;
   for (Warp& warp : block_.warps()) warp.hand_over_turn();
@@ -147,7 +152,7 @@ void Runner::stop_running_together(std::optional<Stop> last) {
       warp.next_op();
     } else if (warp.index() < next_warp_) {
       conclude(warp, Stop::Barrier);
-    } else if (warp.index() == next_warp_ && last) {
+    } else if (warp.index() == stopped_warp_ && last) {
       conclude(warp, *last);
     }
   }

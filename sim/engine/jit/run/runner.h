@@ -48,8 +48,8 @@ class Runner final : public engine::WarpRunner {
 
   // While the warps run together, the interpreter's stay as they were started, and serve block after block.
   const Workspace* together_ = nullptr;
-  size_t next_warp_ = 0;
-  uint32_t barrier_ = kNowhere;  // the instruction where the warps before that one stopped
+  size_t next_warp_ = 0, stopped_warp_ = 0;
+  uint32_t barrier_ = kNowhere;  // the instruction where the warps before the next stopped
 };
 
 }  // namespace softwarp::jit
