@@ -56,19 +56,20 @@ struct alignas(engine::kCacheLine) CompiledBlock {
   // Runs an atomic on the scratch rows, whose addresses have become 32-bit offsets from `base`.
   void (*update)(CompiledBlock*, uint32_t instruction, std::byte* base, LaneMask lanes) = nullptr;
   std::array<uint64_t, Uniformity::kMostGroups> addresses{};
-  CompiledWarp* last_warp = nullptr;  // to run
-  CompiledWarp* warp = nullptr;       // that ran last
-  CompiledWarp* leader = nullptr;     // those before it have finished, or stopped at the barrier
-  uint32_t barrier = 0;               // its instruction
-  int32_t fuel = 0;                   // each round of a loop costs some
+  CompiledWarp* first_warp = nullptr;  // of the block, if all its warps may pass barriers here
+  CompiledWarp* last_warp = nullptr;   // to run
+  CompiledWarp* warp = nullptr;        // that ran last
+  CompiledWarp* leader = nullptr;      // those before it have finished, or stopped at the barrier
+  uint32_t barrier = 0;                // its instruction
+  int32_t fuel = 0;                    // each round of a loop costs some
   void* owner = nullptr;
 };
 
 // Added to the segment of a warp that has come to a barrier ahead of the leader, and has yet to stop there.
 constexpr uint32_t kAheadAtBarrier = 1U << 31;
 
-// Runs the warps from the given leader up to the last, while they finish or come to the same barrier. Gives
-// the Stop of the one that ran last.
+// Runs the warps from the given leader up to the last, while they finish or come to the same barrier, and on
+// past that if there is a first warp. Gives the Stop of the one that ran last.
 using CompiledFunction = uint32_t (*)(CompiledBlock*, CompiledWarp*);
 
 }  // namespace softwarp::jit

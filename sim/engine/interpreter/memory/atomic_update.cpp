@@ -25,8 +25,7 @@ class Update {
     if ((lanes & ~same) == 0) {
       apply_to_one_cell(lanes);
     } else if (is_private() && lanes == kAllLanes && are_consecutive()) {
-      Bits* cells = &cell(0);
-      for_all_lanes([&](unsigned lane) { cells[lane] = step(cells[lane], lane); });
+      apply_to_row(&cell(0));
     } else if (is_private() && lanes == kAllLanes) {
 #pragma GCC unroll 4
       for (unsigned lane = 0; lane < kLanes; ++lane) cell(lane) = step(cell(lane), lane);
@@ -43,6 +42,10 @@ class Update {
   }
 
  private:
+  static constexpr bool kAddsIntegers = std::is_same_v<Rule, AddIntegers>,
+                        kAddsReals = std::is_same_v<Rule, AddReals>;
+  using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
+
   static LaneMask lanes_where(auto holds) {
     LaneMask mask = 0;
     for_all_lanes([&](unsigned lane) { mask |= kLaneBits[lane] & (holds(lane) ? kAllLanes : 0); });
@@ -59,15 +62,27 @@ class Update {
   bool is_private() const { return !rows_.in_global || rows_.is_alone; }
   Bits& cell(unsigned lane) const { return *reinterpret_cast<Bits*>(rows_.base + rows_.offsets[lane]); }
 
+  // No NaN went into a sum of this size, and flushing a subnormal would not change it.
+  static bool is_plain(Real sum) { return std::abs(sum) >= Real{0x1p-99}; }
+  Real term(unsigned lane) const { return std::bit_cast<Real>(element(rows_.b, lane)); }
+
+  void apply_to_row(Bits* cells) {
+    if constexpr (kAddsReals) {
+      const auto sum = [&](unsigned lane) { return std::bit_cast<Real>(cells[lane]) + term(lane); };
+      if (lanes_where([&](unsigned lane) { return is_plain(sum(lane)); }) == kAllLanes)
+        return for_all_lanes(
+            [&](unsigned lane) { olds_[lane] = std::exchange(cells[lane], std::bit_cast<Bits>(sum(lane))); });
+    }
+    for_all_lanes([&](unsigned lane) { cells[lane] = step(cells[lane], lane); });
+  }
+
   Bits step(Bits old, unsigned lane) {
     olds_[lane] = old;
     const Bits b = element(rows_.b, lane);
     if constexpr (std::is_invocable_v<Rule, Bits, Bits, Bits>) return Rule{}(old, b, element(rows_.c, lane));
-    if constexpr (std::is_same_v<Rule, AddReals>) {
-      // No NaN went into a sum of this size, and flushing a subnormal would not change it.
-      using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
+    if constexpr (kAddsReals) {
       const Real sum = std::bit_cast<Real>(old) + std::bit_cast<Real>(b);
-      if (std::abs(sum) >= Real{0x1p-99}) [[likely]] {
+      if (is_plain(sum)) [[likely]] {
         return std::bit_cast<Bits>(sum);
       }
     }
@@ -80,6 +95,12 @@ class Update {
         value += element(rows_.b, lane) & ((run & kLaneBits[lane]) != 0 ? ~Bits{0} : 0);
       });
       return value;
+    }
+    if constexpr (kAddsReals) {
+      auto sum = std::bit_cast<Real>(value);
+      bool are_plain = !rows_.olds;
+      for (const unsigned lane : SetBits(are_plain ? run : 0)) are_plain &= is_plain(sum += term(lane));
+      if (are_plain) return std::bit_cast<Bits>(sum);
     }
     for (const unsigned lane : SetBits(run)) value = step(value, lane);
     return value;
@@ -99,8 +120,6 @@ class Update {
       }
     }
   }
-
-  static constexpr bool kAddsIntegers = std::is_same_v<Rule, AddIntegers>;
 
   const AtomicRows rows_;
   Row<Stored<Bits>>& olds_;

@@ -82,9 +82,15 @@ class FunctionEmitter {
     builder_.emit("ret " + reason_.load(kWord).typed());
   }
 
-  void advance_unless_last(Stop why) {
-    go_on_unless(~is_last(), "advance");
-    finish(why);
+  // After the last warp's turn.
+  void pass_barrier(Stop otherwise) {
+    const Value first = shared_field(offsetof(CompiledBlock, first_warp)).load(kPointer);
+    const Label passes = builder_.new_label();
+    go_on_unless(first.compare("ne", builder_.named(kPointer, "null")), passes);
+    finish(otherwise);
+    builder_.place(passes);
+    shared_field(offsetof(CompiledBlock, barrier)).store(context_.word(kNowhere));
+    lead_with(first);
   }
 
   // A warp that has finished goes straight to "done" in later rounds.
@@ -92,7 +98,10 @@ class FunctionEmitter {
     builder_.place("done");
     field(offsetof(CompiledWarp, segment)).store(context_.word(plan_.entry_when_done()));
     if (plan_.takes_turns) go_on_unless(~is_leader(), "turn");
-    advance_unless_last(Stop::Done);
+    go_on_unless(~is_last(), "advance");
+    go_on_unless(shared_field(offsetof(CompiledBlock, barrier)).load(kWord).compare("ne", kNowhere),
+                 "gathered");
+    finish(Stop::Done);
 
     builder_.place("barrier");
     if (plan_.takes_turns) go_on_unless(~is_leader(), "early");
@@ -101,7 +110,10 @@ class FunctionEmitter {
     const Value earlier = common.load(kWord);
     builder_.expect(earlier.compare("eq", own) | earlier.compare("eq", kNowhere), "other.barrier");
     common.store(own);
-    advance_unless_last(Stop::Barrier);
+    go_on_unless(~is_last(), "advance");
+    pass_barrier(Stop::Barrier);
+    builder_.place("gathered");
+    pass_barrier(Stop::Done);
     builder_.place("other.barrier");
     finish(Stop::Barrier);
 

@@ -11,6 +11,8 @@ Code::Code(Plan made)
     if (segment.deoptimizes) note_live(plan.deoptimization_point(segment));
     for (uint32_t i = segment.begin; i < segment.end; ++i) {
       if (plan.steps[i].is_checkpoint) note_live(i);
+      if (const ir::Instruction& own = plan.function().code[i]; plan.steps[i].lowering == Lowering::Barrier)
+        has_plain_barriers &= own.sources[1].value == 0 && !own.has(ir::Modifier::Arrive);
       if (!plan.calls_handler(i)) continue;
       engine::Op& op = handler_ops[i];
       engine::Slot* slots = handler_slots.data() + (op.all_slots - routine.slots.data());
@@ -31,6 +33,7 @@ Code::Code(Plan made)
         engine::is_scalar_atomic(access) ? engine::select_update(access, plan.geometry.simd) : nullptr);
     site_uniformities.push_back(plan.is_affine_access(site.instruction) ? plan.uniformity_of(address)
                                                                         : Uniformity::varying());
+    site_steps.push_back(site_uniformities.back().steps_of(engine::kAllLanes));
   }
 }
 

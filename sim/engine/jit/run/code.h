@@ -20,14 +20,16 @@ struct Code {
   // Quick and optimised code follow the same plan, so one can replace the other between any two runs.
   std::atomic<CompiledFunction> function = nullptr;
   std::atomic<bool> awaits_optimizing = false;
+  bool has_plain_barriers = true;  // at each, the whole block waits
 
   // By instruction, for those that call their handlers: Ops whose registers are the scratch rows.
   std::vector<engine::Op> handler_ops;
   std::vector<engine::Slot> handler_slots;
   // The registers needed at each place inside a segment where the interpreter may take over.
   std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
-  std::vector<Uniformity> site_uniformities;       // of the addresses
-  std::vector<engine::AtomicUpdate> site_updates;  // for those of atomics
+  std::vector<Uniformity> site_uniformities;            // of the addresses
+  std::vector<std::pair<int64_t, int64_t>> site_steps;  // their lowest and highest
+  std::vector<engine::AtomicUpdate> site_updates;       // for those of atomics
 };
 
 }  // namespace softwarp::jit

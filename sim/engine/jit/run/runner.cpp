@@ -102,15 +102,16 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
     } else {
       // While the host's memory runs low, it is looked at after each warp.
       shared.barrier = barrier_;
-      stop =
-          together_->run(together_->state(first), together_->state(given == kFuel ? count - 1 : first), fuel);
+      const bool runs_all = given == kFuel;
+      stop = together_->run(together_->state(first), together_->state(runs_all ? count - 1 : first), fuel,
+                            runs_all && together_->code().has_plain_barriers);
       barrier_ = shared.barrier;
       next_warp_ = shared.leader->index;
       stopped_warp_ = shared.warp->index;
       if (stop == Stop::Call)
         stop = held_[next_warp_].calls.follow_calls(workspaces_, block_.warps()[next_warp_], stop, fuel);
     }
-    budget -= (kCostOfCall * static_cast<int64_t>(next_warp_ + 1 - first)) + given - fuel;
+    budget -= (kCostOfCall * static_cast<int64_t>(std::max(next_warp_, first) + 1 - first)) + given - fuel;
     if (stop == Stop::Done) continue;
     const CallChain& calls = held_[next_warp_].calls;
     if (stop != Stop::Barrier || calls.depth() != 0 ||

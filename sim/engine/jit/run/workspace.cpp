@@ -157,7 +157,7 @@ Workspace::Region Workspace::region_around(const AccessSite& site, uint64_t addr
 
 void Workspace::renew_range(uint32_t site, const Region& region) {
   const AccessSite& own = code_.plan.sites[site];
-  const auto [lowest, highest] = code_.site_uniformities[site].steps_of(engine::kAllLanes);
+  const auto [lowest, highest] = code_.site_steps[site];
   const uint64_t skipped = round_up(region.begin, kAlignment) - region.begin;
   const uint64_t needed = skipped + (highest + own.highest_offset) - (lowest + own.lowest_offset) + own.bytes;
   if (needed > region.size) return;
@@ -178,7 +178,8 @@ bool Workspace::locate(uint32_t site, LaneMask lanes) {
     const uint64_t first = address + own.lowest_offset;
     const Region region = region_around(own, first + uniformity.step(std::countr_zero(lanes & all)));
     const auto fits = [&](LaneMask which, int64_t margin) {
-      const auto [lowest, highest] = uniformity.steps_of(which);
+      const auto [lowest, highest] =
+          which == engine::kAllLanes ? code_.site_steps[site] : uniformity.steps_of(which);
       const uint64_t start = first + lowest - region.begin + margin;
       const uint64_t length = (highest - lowest) + (own.highest_offset - own.lowest_offset) + own.bytes;
       return start < region.size + (2 * margin) && start + length <= region.size + (2 * margin);

@@ -25,8 +25,9 @@ class Workspace {
   // For lanes at the start of the function, or anywhere in it with their registers still to come.
   void start(CompiledWarp& state, const engine::Warp& warp, LaneMask lanes) const;
   // As a CompiledFunction. Throws what a handler threw.
-  Stop run(CompiledWarp& first, CompiledWarp& last, int32_t& fuel) const {
+  Stop run(CompiledWarp& first, CompiledWarp& last, int32_t& fuel, bool passes_barriers = false) const {
     CompiledBlock& own = shared();
+    own.first_warp = passes_barriers ? &state(0) : nullptr;
     own.last_warp = &last;
     own.fuel = fuel;
     const auto stop = static_cast<Stop>(code_.function.load()(&own, &first));
