@@ -89,6 +89,8 @@ void finalize_node(void* node) {
     case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
       if (own.has(CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION)) load_plan(own);
       require(graph_of(own).program != nullptr);
+      demand(graph_of(own).program->unwritten_inputs.empty(),
+             "no operation writes a virtual tensor that another reads", kInvalid);
       break;
     default: break;
   }

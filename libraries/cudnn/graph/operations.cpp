@@ -1,43 +1,10 @@
 // Each kind of operation, as a step. The meanings are those of the manual's chapter on the graph API.
-#include <numeric>
-
-#include "libraries/cudnn/graph/program.h"
+#include "libraries/cudnn/graph/attention.h"
 #include "libraries/cudnn/math/normalization.h"
 #include "libraries/cudnn/math/windows.h"
 
 namespace softwarp::libs::cudnn {
 namespace {
-
-using Optional = std::optional<GraphTensor>;
-
-#define ATTR(name) CUDNN_ATTR_OPERATION_##name
-
-// Reads an operation, and notes the tensors that it uses.
-struct Builder {
-  GraphTensor in(Name name) { return step.inputs.emplace_back(operation.node(name)); }
-  GraphTensor out(Name name) { return step.outputs.emplace_back(operation.node(name)); }
-  Optional maybe_in(Name name) { return operation.has(name) ? Optional(in(name)) : std::nullopt; }
-  Optional maybe_out(Name name) { return operation.has(name) ? Optional(out(name)) : std::nullopt; }
-
-  const Node& operation;
-  Step step = {};
-};
-using Run = std::function<void(Values&)>;
-
-Array get(Values& values, const Optional& tensor) { return tensor ? values.get(*tensor) : Array(); }
-
-void set(Values& values, const Optional& tensor, const Array& array) {
-  if (tensor) values.set(*tensor, array);
-}
-
-// Each element is its position along that axis.
-Array positions_along(const Shape& sizes, size_t axis, bool is_double) {
-  std::vector<double> positions(sizes[axis]);
-  std::iota(positions.begin(), positions.end(), 0);
-  Shape own(sizes.size(), 1);
-  own[axis] = sizes[axis];
-  return Array::of(own, is_double, positions);
-}
 
 // The names are those of alpha, beta, the descriptor, x, w and y. `result` says which of the last three it
 // writes.
@@ -87,9 +54,7 @@ Run pointwise(Builder& b) {
     const Array first = v.get(x) * alpha1;
     // A second input with a factor of 0 may be the output, and hold anything.
     const Array second = !other ? Array() : alpha2 == 0 ? first.constant(0) : v.get(*other) * alpha2;
-    v.set(y, mask ? map([](auto is_set, auto a, auto c) { return is_set != 0 ? a : c; }, v.get(*mask), first,
-                        second)
-                  : function(first, second));
+    v.set(y, mask ? select(v.get(*mask), first, second) : function(first, second));
   };
 }
 
@@ -327,6 +292,8 @@ Run run_for(Builder& b) {
     case CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR: return reduction(b);
     case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR: return reshape(b);
     case CUDNN_BACKEND_OPERATION_CONCAT_DESCRIPTOR: return concatenation(b);
+    case CUDNN_BACKEND_OPERATION_DIAGONAL_BAND_MASK_DESCRIPTOR: return band_mask(b);
+    case CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR: return attention(b);
     case CUDNN_BACKEND_OPERATION_RNG_DESCRIPTOR: return random_mask(b);
     case CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR: return normalization(b);
     case CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR: return normalization_backward(b);
@@ -337,7 +304,6 @@ Run run_for(Builder& b) {
 }
 
 #undef CONVOLUTION_NAMES
-#undef ATTR
 
 }  // namespace
 

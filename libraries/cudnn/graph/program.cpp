@@ -1,7 +1,6 @@
 #include "libraries/cudnn/graph/program.h"
 
 #include <bit>
-#include <set>
 
 namespace softwarp::libs::cudnn {
 
@@ -63,8 +62,7 @@ Program::Program(const Node& graph) {
   }
   for (const Step& step : waiting) {
     for (const GraphTensor& input : step.inputs) {
-      demand(!input.is_virtual || unwritten.contains(input.id),
-             "no operation writes a virtual tensor that another reads", kInvalid);
+      if (input.is_virtual && !unwritten.contains(input.id)) unwritten_inputs.insert(input.id);
       tensors.emplace(input.id, input);
     }
     for (const GraphTensor& output : step.outputs) tensors.emplace(output.id, output);

@@ -1,6 +1,8 @@
 // An operation graph, as steps that run one after another. Nothing is fused.
 #pragma once
 
+#include <set>
+
 #include "libraries/cudnn/graph/node.h"
 
 namespace softwarp::libs::cudnn {
@@ -52,6 +54,7 @@ struct Program {
 
   std::shared_ptr<std::vector<Step>> steps = std::make_shared<std::vector<Step>>();
   std::map<int64_t, GraphTensor> tensors;
+  std::set<int64_t> unwritten_inputs;  // virtual ones, which only a graph inside an operation may have
 };
 
 }  // namespace softwarp::libs::cudnn

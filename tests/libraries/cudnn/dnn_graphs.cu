@@ -34,17 +34,24 @@ struct Builder {
 
 // One without values is virtual.
 static std::map<int64_t, void*> addresses;
-static Node tensor(int64_t id, const Numbers& sizes, const Numbers& strides, const Floats& values = {}) {
+static Node tensor(int64_t id, const Numbers& sizes, const Numbers& strides, const Floats& values = {},
+                   cudnnDataType_t type = CUDNN_DATA_FLOAT) {
   if (!values.empty()) addresses[id] = to_device(values);
   return Builder(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
       .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, sizes)
       .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
       .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {16})
-      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, std::vector{CUDNN_DATA_FLOAT})
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, std::vector{type})
       .set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN,
            std::vector<char>{static_cast<char>(values.empty())})
       .done();
+}
+
+static Node length(int64_t id, int value) {
+  const Node node = tensor(id, {1, 1, 1, 1}, {1, 1, 1, 1}, {0}, CUDNN_DATA_INT32);
+  addresses[id] = to_device(std::vector{value});
+  return node;
 }
 
 static Node pointwise(cudnnPointwiseMode_t mode, Node x, Node other, Node y) {
@@ -153,9 +160,43 @@ static void product_and_layer_norm() {
   NEAR(to_host(static_cast<float*>(addresses[7]), 2), Floats{8, 18});
 }
 
+// All scores are equal, so a query gets the mean of the two values that are not padding.
+static void padded_attention() {
+  const Numbers sizes = {1, 1, 3, 1}, strides = {3, 3, 1, 1};
+  const Node attention =
+      Builder(CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR)
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_QDESC, tensor(1, sizes, strides, Floats(3)))
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_KDESC, tensor(2, sizes, strides, Floats(3)))
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_VDESC, tensor(3, sizes, strides, {2, 6, 100}))
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC, length(4, 1))
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC, length(5, 2))
+          .link(CUDNN_ATTR_OPERATION_SDPA_FWD_ODESC, tensor(6, sizes, strides, {9, 9, 9}))
+          .done();
+  WITHIN(1e-6, run({attention}, 6, 3), Floats{4, 0, 0});
+}
+
+// The two queries are the last of four keys, and each looks back at two.
+static void sliding_window() {
+  const Numbers sizes = {1, 1, 2, 4}, strides = {8, 8, 4, 1}, one = {1, 1, 1, 1};
+  const Node mask =
+      Builder(CUDNN_BACKEND_OPERATION_DIAGONAL_BAND_MASK_DESCRIPTOR)
+          .set(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_COMPARISON_MODE, CUDNN_TYPE_POINTWISE_MODE,
+               std::vector{CUDNN_POINTWISE_CMP_GT})
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_XDESC, tensor(1, sizes, strides, Floats(8, 1)))
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_BDESC, tensor(2, one, one, {-1}))
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC, length(3, 2))
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC, length(4, 2))
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_KVDESC, length(5, 4))
+          .link(CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_YDESC, tensor(6, sizes, strides, Floats(8)))
+          .done();
+  NEAR(run({mask}, 6, 8), Floats{-1, 1, 1, 1, -1, -1, 1, 1});
+}
+
 int main() {
   CK(cudnnCreate(&handle));
   convolution_bias_and_relu();
   product_and_layer_norm();
+  padded_attention();
+  sliding_window();
   return ok();
 }

@@ -72,10 +72,28 @@ same(
 )
 
 
-def attention(q, k, v):
+def attention(q, k, v, mask=None, **options):
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION if q.is_cuda else SDPBackend.MATH):
-        return F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return F.scaled_dot_product_attention(q, k, v, mask, **options)
 
 
-same("attention", attention, *torch.randn(3, 2, 4, 64, 32).half(), backward=True, tolerance=1e-2)
+def with_dropout():
+    """With the identity for values, the result shows the mask, which the gradient must follow."""
+    scores = torch.zeros(1, 2, 64, 64, device=DEVICE).half()
+    values = torch.eye(64, device=DEVICE).half().repeat(1, 2, 1, 1).requires_grad_()
+    weights = attention(scores, scores, values, dropout_p=0.25)
+    assert 0.7 < (weights != 0).float().mean() < 0.8
+    close(weights.max(), torch.tensor(1 / 48), 1e-3)
+    close(torch.autograd.grad(weights, values, values.detach())[0], weights.mT, 1e-3)
+
+
+q, k, v = torch.randn(3, 2, 4, 64, 32).half()
+bias = torch.randn(2, 1, 64, 64).half()
+loosely = {"backward": True, "tolerance": 1e-2}
+same("attention", attention, q, k[:, :, :48], v[:, :, :48], **loosely)
+same("causal attention", lambda *all: attention(*all, is_causal=True), q, k, v, **loosely)
+same("grouped attention", lambda *all: attention(*all, enable_gqa=True), q, k[:, :2], v[:, :2], **loosely)
+same("biased attention", lambda *all: attention(*all, bias.to(all[0].device)), q, k, v, **loosely)
+if any(target.startswith("compute_") for target in torch.cuda.get_arch_list()):  # a kernel of PyTorch's sets the seed
+    step("attention with dropout", with_dropout)
 done()
