@@ -9,11 +9,14 @@ SOFTWARP_CACHE_DIR=$(mktemp -d)
 export SOFTWARP_CACHE_DIR
 trap 'rm -rf "$SOFTWARP_CACHE_DIR"' EXIT
 
-# Prints the device's and the host's seconds.
-seconds() { OMP_NUM_THREADS=$2 "$softwarp" run --threads "$2" "$folder/$1" --time | awk '/^seconds:/ { print $3, $5 }'; }
+# Prints the device's and the host's best seconds.
+seconds() {
+  for _ in $(seq "${BENCH_ROUNDS:-3}"); do OMP_NUM_THREADS=$2 "$softwarp" run --threads "$2" "$folder/$1" --time; done |
+    awk '/^seconds:/ { if (!device || $3 < device) device = $3; if (!host || $5 < host) host = $5 } END { print device, host }'
+}
 
 for name in "$@"; do
-  seconds "$name" 1 >/dev/null
+  BENCH_ROUNDS=1 seconds "$name" 1 >/dev/null
   echo "$name $(seconds "$name" 1) $(seconds "$name" "$(nproc)")"
 done | awk -v cores="$(nproc)" '
   BEGIN { printf "%-16s%16s%14s%14s\n", "", "one thread, ms", "over native", "on " cores " cores" }

@@ -1,5 +1,5 @@
-// Loads and stores in local memory, word by word. No other lane or host thread sees a lane's words, so a part
-// of one is stored by rewriting the whole.
+// Loads and stores in local memory, word by word. No other lane or host thread sees a lane's words, so
+// vector code stores a part of one by rewriting the whole.
 #include "sim/engine/jit/emit/context.h"
 #include "sim/engine/warp/local_memory.h"
 #include "support/bits.h"
@@ -50,14 +50,24 @@ class LocalAccess {
   }
 
   // Where a narrow element begins in its word.
-  Value shift_of(unsigned element) const {
+  Value start_of(unsigned element) const {
     const Value start = size_ * access_.vector < kWordBytes ? offset_ & (kWordBytes - 1) : offset_.like(0);
-    const Value shift = (start + (element * size_ % kWordBytes)) << 3;
+    return start + (element * size_ % kWordBytes);
+  }
+  Value shift_of(unsigned element) const {
+    const Value shift = start_of(element) << 3;
     return context_.plan.is_scalar || is_scattered() ? shift : shift.splat(kLanes);
   }
 
+  // Where one lane's element lies in one piece, it needs no shifting.
+  bool is_direct() const { return is_contiguous() || (context_.plan.is_scalar && size_ < kWordBytes); }
+  Value place_of(unsigned element) const {
+    if (is_contiguous()) return base_.at(element * size_);
+    return row(element * size_ / kWordBytes).at(start_of(element).resized(64));
+  }
+
   Value load_element(unsigned i) const {
-    if (is_contiguous()) return base_.at(i * size_).load({8 * size_});
+    if (is_direct()) return place_of(i).load({8 * size_});
     const Value low = load_word(i * size_ / kWordBytes);
     if (size_ < 8) return low >> shift_of(i);
     const Value high = load_word((2 * i) + 1);
@@ -77,8 +87,8 @@ class LocalAccess {
   Values store(const Values& values) const {
     for (unsigned i = 0; i < values.size(); ++i) {
       const unsigned word = i * size_ / kWordBytes;
-      if (is_contiguous()) {
-        base_.at(i * size_).store(values[i].resized(8 * size_));
+      if (is_direct()) {
+        place_of(i).store(values[i].resized(8 * size_));
       } else if (size_ >= kWordBytes) {
         store_word(word, values[i].resized(32));
         if (size_ == 8) store_word(word + 1, (values[i] >> 32).resized(32));
