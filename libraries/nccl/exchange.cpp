@@ -51,10 +51,10 @@ void Exchange::start() {
     const size_t size = bytes_in(call);
     Transfer::Label label{};
     describe(call).copy(label.data(), label.size() - 1);
+    const auto scale = call.reduction.value_or(Reduction{}).scale;
     for (const auto& [peer, address] : call.sends) {
       std::span bytes(const_cast<std::byte*>(reach(static_cast<const std::byte*>(address), size)), size);
-      if (const auto scale = call.reduction ? call.reduction->scale : std::nullopt)
-        bytes = scaled_.emplace_back(scaled_copy(address, call, *scale));
+      if (scale) bytes = scaled_.emplace_back(scaled_copy(address, call, *scale));
       transfers_.push_back(
           {true, peer, &member_->channels.queue(call.traffic, rank, peer), label, {}, bytes});
     }
