@@ -46,7 +46,9 @@ def test_a_race_in_an_extension_is_found(softwarp, tmp_path):
     finished = softwarp("check", "extension.py", tmp_path, "racing")
     source = (PROGRAMS / "extension.cu").read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if "// the race" in text)
-    assert finished.returncode == 1 and re.search(rf"softwarp: race: (.*\n){{1,4}}.*extension.cu:{line}: read", finished.stderr), finished.stderr
+    assert finished.returncode == 1 and re.search(
+        rf"softwarp: race: (.*\n){{1,4}}.*extension.cu:{line}: read", finished.stderr
+    ), finished.stderr
 
 
 def test_mixing_devices_fails_as_on_a_card(softwarp):
