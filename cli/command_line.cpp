@@ -111,6 +111,14 @@ CLI::App* add_run_command(CLI::App& app, RunOptions& options) {
   return command;
 }
 
+void add_finding_options(CLI::App& command, CommonOptions& options) {
+  add_setting(command, "sarif", options.sarif, "Write the findings as SARIF, for code scanning")
+      ->type_name("FILE");
+  add_setting(command, "junit", options.junit, "Write the findings as JUnit's XML")->type_name("FILE");
+  add_setting(command, "suppressions", options.suppressions, "Pass over the findings that it lists")
+      ->type_name("FILE");
+}
+
 void add_seed(CLI::App& command, CommonOptions& options) {
   add_setting(command, "seed", options.seed,
               "Shuffle the order of blocks and warps, the same way for the same number")
@@ -123,6 +131,7 @@ CLI::App* add_check_command(CLI::App& app, RunOptions& options) {
       add_program_command(app, "check", "Run it, and find memory errors, races and deadlocks", options);
   command->footer("Example:\n  nvcc -lineinfo app.cu -o app && softwarp check --leaks ./app");
   add_setting(*command, "json", options.reports.paths.json, "Write the findings as JSON")->type_name("FILE");
+  add_finding_options(*command, options);
   command->add_flag("--leaks", options.leaks, "Also report memory that is never freed [SOFTWARP_LEAKS=1]");
   add_seed(*command, options);
   return command;
@@ -178,6 +187,7 @@ CLI::App* add_kernel_command(CLI::App& app, KernelOptions& options) {
     debug->excludes(of_profile);
   }
   debug->excludes("--json");
+  add_finding_options(*command, options);
   add_seed(*command, options);
   return command;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "report/findings/outputs.h"
 #include "report/outputs.h"
 
 namespace softwarp::cli {
@@ -30,6 +31,9 @@ struct CommonOptions : DeviceOptions {
   std::optional<int64_t> seed;
   bool exact = false;
   ReportOptions reports;
+  std::string sarif, junit, suppressions;  // files of the checker's
+
+  report::FindingPaths finding_paths() const { return {reports.paths.json, sarif, junit}; }
 };
 
 // "4", "4,2" or "4x2x2". Throws InputError.

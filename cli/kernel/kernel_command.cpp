@@ -7,7 +7,7 @@
 #include "cli/reports.h"
 #include "frontend/isa/assembler.h"
 #include "frontend/ptx/module.h"
-#include "report/model/findings.h"
+#include "report/findings/suppressions.h"
 #include "report/text/summary.h"
 #include "report/text/timeline.h"
 #include "sim/engine/program/module_variables.h"
@@ -123,14 +123,19 @@ int run_kernel(const KernelOptions& options) {
                               options.timeline || options.check || options.debug || options.reports.any();
     if (!asks_for_run) return 0;
   }
-  OutputFile findings(options.check ? options.reports.paths.json : "");
+  report::FindingOutputs findings(options.check ? options.finding_paths() : report::FindingPaths{});
+  const report::Suppressions suppressions(options.check ? options.suppressions : "");
   Reports reports(options.reports);
 
   memory::AddressSpace memory(FlatMemory::kWords * 4);  // with as much again to spare, for PTX variables
   report::Defects defects;
   std::optional<check::Checker> checker;
-  if (options.check)
-    checker.emplace(memory, [&](const report::Defect& defect) { defects.add_and_tell(defect); });
+  if (options.check) {
+    checker.emplace(memory, [&](report::Defect defect) {
+      defect.is_suppressed = suppressions.cover(defect);
+      defects.add_and_tell(defect);
+    });
+  }
   FlatMemory flat(memory);
   for (const std::string& option : options.writes) flat.write(option);
   std::vector<FlatMemory::Read> reads(options.reads.size());
@@ -165,7 +170,7 @@ int run_kernel(const KernelOptions& options) {
   if (options.debug) return step_through(launch, flat, reads);
   if (!checker) return execute(launch, options, flat, reads, reports);
   const bool has_finished = run_and_read(*checker->start(launch), launch, flat, reads);
-  return report::conclude(defects, findings) && has_finished ? 0 : 1;
+  return findings.conclude(defects) && has_finished ? 0 : 1;
 }
 
 }  // namespace softwarp::cli

@@ -11,7 +11,8 @@
 #include "cli/reports.h"
 #include "cli/run/supervisor.h"
 #include "frontend/binary/linkage.h"
-#include "report/model/findings.h"
+#include "report/findings/outputs.h"
+#include "report/findings/suppressions.h"
 #include "report/model/journal.h"
 #include "report/model/json.h"
 #include "report/model/kernel_names.h"
@@ -124,7 +125,9 @@ int run_and_report(const RunOptions& options, const device::Profile& device) {
 }
 
 int run_and_check(const RunOptions& options) {
-  OutputFile json(options.reports.paths.json);
+  report::FindingOutputs outputs(options.finding_paths());
+  const report::Suppressions suppressions(
+      options.suppressions);  // a mistake in it shows before the program starts
   report::Journal journal;
   set_variable(report::Journal::kVariable, journal.address());
   report::Defects defects;
@@ -133,9 +136,12 @@ int run_and_check(const RunOptions& options) {
   };
   const int status = supervise([&] { return become(options.command); }, read);
   read();
-  if (const auto loss = journal.loss())
-    defects.add_and_tell({.kind = report::Defect::Kind::Unchecked, .message = *loss});
-  const bool is_good = report::conclude(defects, json);
+  if (const auto loss = journal.loss()) {
+    constexpr auto kKind = report::Defect::Kind::Unchecked;
+    defects.add_and_tell(
+        {.kind = kKind, .message = *loss, .is_suppressed = suppressions.cover_all_of(kKind)});
+  }
+  const bool is_good = outputs.conclude(defects);
   return status == 0 && !is_good ? 1 : end_like_child(status);
 }
 
@@ -155,6 +161,8 @@ void export_options(const RunOptions& options) {
   if (options.threads) set_variable("SOFTWARP_THREADS", text("{}", *options.threads));
   if (options.timeout) set_variable("SOFTWARP_TIMEOUT", text("{}", *options.timeout));
   set_variable("SOFTWARP_MODE", options.mode);
+  if (!options.suppressions.empty())
+    set_variable("SOFTWARP_SUPPRESSIONS", fs::absolute(options.suppressions));
   if (options.seed) set_variable("SOFTWARP_SEED", text("{}", *options.seed));
   for (const auto& [name, is_on] : {std::pair("SOFTWARP_NO_TIMING", options.no_timing),
                                     {"SOFTWARP_LEAKS", options.leaks},

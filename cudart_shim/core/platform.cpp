@@ -21,6 +21,7 @@ Platform::Platform(Settings settings, Registry& registry)
       lowered_code_(settings_.code_cache, settings_.build),
       scheduler_(settings_.threads, std::bind_front(&Platform::fail_devices, this)),
       tools_(settings_, profile_, memory_, std::bind_front(&Registry::kernel_names, &registry)) {
+  if (check::Checker* checker = tools_.checker()) scheduler_.keep_order_in(checker->tasks().timeline());
   const Device::Shared shared{settings_,        profile_,       isa_profile_, memory_, scheduler_,
                               graphs_.captures, managed_hints_, tools_,       devices_};
   for (int ordinal = 0; ordinal < settings_.gpus; ++ordinal) devices_.emplace_back(ordinal, shared);

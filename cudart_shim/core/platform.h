@@ -41,6 +41,10 @@ class Platform {
   void set_current_device(int ordinal);
   void set_default_device(int ordinal);
 
+  // Whether we have turned a framework's caching allocator off. Its frees then order nothing for the checker,
+  // since with the cache they would not wait.
+  std::atomic<bool>& frees_stand_for_cache() { return frees_stand_for_cache_; }
+
   // For the end of a program whose launches a tool watches.
   void finish_launches();
 
@@ -51,6 +55,7 @@ class Platform {
   std::vector<TaskPtr> work_under_way();
 
   Settings settings_;
+  std::atomic<bool> frees_stand_for_cache_ = false;
   Registry& registry_;
   device::Profile isa_profile_, profile_;
   memory::AddressSpace memory_;

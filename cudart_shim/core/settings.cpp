@@ -73,12 +73,15 @@ void choose_mode(Settings& settings) {
       reject("SOFTWARP_MODE", "run, profile, check or debug");
     return;
   }
-  settings.threads = 1;
-  settings.engine = Settings::Engine::Interpreter;
   if (settings.debug) settings.timeout_seconds = 0;
+  settings.suppressions = variable("SOFTWARP_SUPPRESSIONS");
+  settings.findings = {variable("SOFTWARP_JSON"), variable("SOFTWARP_SARIF"), variable("SOFTWARP_JUNIT")};
   settings.finds_leaks = is_second("SOFTWARP_LEAKS", "0", "1");
   if (!variable("SOFTWARP_SEED").empty())
     settings.seed = count("SOFTWARP_SEED", 0, std::numeric_limits<int64_t>::max(), 0);
+  if (!settings.debug && !settings.seed) return;
+  settings.threads = 1;
+  settings.engine = Settings::Engine::Interpreter;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cudart_shim/core/devices/cuda_variables.h"
+#include "report/findings/outputs.h"
 #include "report/model/kernel_names.h"
 #include "report/outputs.h"
 #include "sim/engine/jit/optimizing.h"
@@ -32,6 +33,8 @@ struct Settings {
 
   bool check = false, debug = false;
   bool finds_leaks = false;
+  std::string suppressions;  // a file
+  report::FindingPaths findings;
   std::optional<uint64_t> seed;
 
   bool profile = false;

@@ -22,6 +22,7 @@ struct QueuedWork {
 struct RunningWork {
   const char* name;
   core::Device* device;
+  core::LibraryOperands* operands = nullptr;
 };
 thread_local RunningWork running_work;
 
@@ -34,6 +35,8 @@ std::byte* reach(const LibraryOperand& operand) {
   if (region.start && region.is_pageable()) throw core::BadCopy(address, "");
   if (region.start && (platform().memory().rights_in({address, address + 1}) & wanted) == 0)
     throw core::BadCopy(address, "");
+  if (running_work.operands)
+    running_work.operands->add(region, {operand.width, operand.height}, operand.is_written);
   memory::Watcher* watcher =
       operand.is_written && region.is_on_device() ? platform().memory().watcher() : nullptr;
   for (uint64_t row = 0; watcher && row < operand.height; ++row)
@@ -50,9 +53,9 @@ using namespace softwarp::driver;
 
 int softwarp_library_enqueue(void* stream, const LibraryWork* work) {
   return api([&] {
-    const auto step = [queued = std::make_shared<QueuedWork>(*work),
-                       state = static_cast<void*>(nullptr)](core::Device& device) mutable {
-      running_work = {queued->work.name, &device};
+    const auto step = [queued = std::make_shared<QueuedWork>(*work), state = static_cast<void*>(nullptr)](
+                          core::Device& device, core::LibraryOperands* operands) mutable {
+      running_work = {queued->work.name, &device, operands};
       return queued->work.step(queued->work.data, &state);
     };
     const std::shared_ptr<core::Stream> queue = runtime::stream_of(static_cast<cudaStream_t>(stream));
@@ -77,6 +80,10 @@ int softwarp_library_run_on_host(const char* name, void* stream) {
     running_work = {name, &queue->device()};
     if (platform().settings().profile) platform().tools().profile_log().add_library_call(name);
   });
+}
+
+void softwarp_library_note_uncached_frees() {
+  api([] { platform().frees_stand_for_cache() = true; });
 }
 
 bool softwarp_library_lacks_ptx(const char* file_name) {

@@ -43,6 +43,7 @@ struct Launch {
 
   bool has_one_worker = false;  // so no other launch or library call runs at the same moment
   bool is_cooperative = false;
+  bool may_start_early = false;  // on a card, before the launch ahead of it has ended
   uint64_t id = 0;
   uint64_t flat_memory = 0;      // the address of the teaching ISA's word 0
   uint64_t grid_workspace = 0;   // for a cooperative launch

@@ -134,7 +134,8 @@ std::optional<Allocation> AddressSpace::allocate(Allocation request, uint64_t al
   request.domain = domain_for(request);
   // Offsets are aligned as addresses only up to a page. Beyond that, room is left to move the start.
   const uint64_t slack = alignment > kPageSize ? alignment : 0;
-  alignment = std::max(alignment, kAlignment);
+  // The checker protects the pages that the host must not touch yet.
+  alignment = std::max(alignment, watcher_ && request.kind != Kind::Device ? kHostPage : kAlignment);
   const uint64_t size = reserved_size(request.size);
   const auto take = [&] {
     return window.allocate(request.domain, size + slack, slack != 0 ? kPageSize : alignment);

@@ -6,6 +6,7 @@
 #include "cudart_shim/core/memory/managed_hints.h"
 #include "cudart_shim/core/memory/memory_reserve.h"
 #include "cudart_shim/core/tools/tools.h"
+#include "sim/tools/check/checker.h"
 #include "support/host/memory.h"
 
 namespace softwarp::core {
@@ -31,13 +32,14 @@ std::shared_ptr<Stream> Device::per_thread_stream() {
   return own.stream;
 }
 
-// With no stream, everything unfinished on the device, in real or in simulated time.
+// With no stream, everything unfinished on the device: really, in simulated time, or as far as the host
+// knows.
 std::vector<TaskPtr> Device::predecessors_in(const Stream* stream) {
   if (stream && stream->kind() == Stream::Kind::NonBlocking) return {stream->last_, barrier_};
   if (stream && stream->kind() == Stream::Kind::Blocking) return {stream->last_, legacy_stream_->last_};
   std::vector<TaskPtr> tasks;
   std::erase_if(busy_streams_, [&](const std::shared_ptr<Stream>& other) {
-    other->is_listed_as_busy_ = is_unfinished(other->last_) || other->last_->end_ns() > scheduler().host_ns();
+    other->is_listed_as_busy_ = !scheduler().has_seen(*other->last_);
     if (other->is_listed_as_busy_ && (!stream || other->kind() != Stream::Kind::NonBlocking))
       tasks.push_back(other->last_);
     return !other->is_listed_as_busy_;
@@ -72,7 +74,10 @@ void Device::submit(Stream& stream, const TaskPtr& task, const TaskPtr& also_aft
       earlier_milestone = std::exchange(stream.milestone_, task);
     }
   }
-  if (earlier_milestone && !Scheduler::on_own_thread()) scheduler().wait_for(*earlier_milestone);
+  if (Scheduler::on_own_thread()) return;
+  if (earlier_milestone) scheduler().wait_for(*earlier_milestone);
+  if (check::Checker* checker = tools().checker(); checker && checker->tasks().guards_host())
+    scheduler().let_end(*task);
 }
 
 void Device::hold_back_until(const TaskPtr& task) {
@@ -81,10 +86,17 @@ void Device::hold_back_until(const TaskPtr& task) {
   barrier_ = std::move(marker);
 }
 
-void Device::wait_for(const std::vector<TaskPtr>& tasks) {
+void Device::wait_for(const std::vector<TaskPtr>& tasks, Wait wait) {
   if (Scheduler::on_own_thread())
     throw Error(Status::NotPermitted, "a stream's host function or callback must not wait for the device");
-  await(tasks);
+  if (wait == Wait::Incidental && settings().check) {
+    for (const TaskPtr& task : tasks) {
+      if (task) scheduler().wait_for(*task);
+    }
+    services_.flush_output();
+  } else {
+    await(tasks);
+  }
   report_failure();
 }
 

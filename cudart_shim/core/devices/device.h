@@ -64,7 +64,7 @@ class Device {
   std::vector<TaskPtr> all_unfinished();
 
   // These are the points where the program learns that a kernel has failed: they throw its error.
-  void wait_for(const std::vector<TaskPtr>& tasks);
+  void wait_for(const std::vector<TaskPtr>& tasks, Wait wait = Wait::Promised);
   bool poll(const std::vector<TaskPtr>& tasks);
   void synchronize();
   // Waits for all its work, whatever became of it.

@@ -57,6 +57,7 @@ struct Dependency {
   uint64_t node = 0;
   uint64_t data = 0;
 
+  bool is_programmatic() const { return (data >> 16 & 0xff) == 1; }  // cudaGraphEdgeData::type
   bool operator==(const Dependency&) const = default;
 };
 

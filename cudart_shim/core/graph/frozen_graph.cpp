@@ -48,7 +48,9 @@ FrozenGraph freeze(const Graph& graph, bool is_conditional, std::set<uint64_t>& 
                        "child and conditional nodes");
     }
     if (const auto* call = std::get_if<KernelCall>(&node->action)) check_cluster(*call);
-    FrozenGraph::Step step{node->handle, node->device, node->action};
+    FrozenGraph::Step step{node->handle, node->device, node->action, node->call};
+    if (auto* call = std::get_if<KernelCall>(&step.action); call && !node->dependencies.empty())
+      call->launch.may_start_early |= std::ranges::all_of(node->dependencies, &Dependency::is_programmatic);
     for (const Dependency& dependency : node->dependencies) {
       step.after.push_back(plan.positions[dependency.node]);
       plan.steps[step.after.back()].is_last = false;

@@ -41,6 +41,7 @@ struct FrozenGraph {
     uint64_t node = 0;  // the handle by which the program names it
     Device* device = nullptr;
     Action action;
+    check::HostCall call = {};
     std::vector<uint32_t> after = {};  // earlier steps
     std::vector<FrozenGraph> bodies = {};
     bool is_enabled = true;

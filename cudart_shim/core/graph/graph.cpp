@@ -39,6 +39,7 @@ std::shared_ptr<Graph> Graph::clone() const {
     Node counterpart{node->device, node->action, node->description};
     for (const std::shared_ptr<Graph>& body : node->bodies) counterpart.bodies.push_back(body->clone());
     counterpart.cloned_from = handle;
+    counterpart.call = node->call;
     counterparts[handle] = &copy->add(std::move(counterpart), {});
   }
   for (const auto& [handle, node] : nodes_) {
@@ -76,6 +77,8 @@ Node& Graph::add(Node node, std::vector<Dependency> dependencies) {
   const auto added = std::make_shared<Node>(std::move(node));
   added->handle = store_->nodes.add(added);
   added->graph = this;
+  if (added->device && added->device->settings().check && !added->call.front())
+    added->call = check::current_host_call();
   added->dependencies = std::move(dependencies);
   for (const std::shared_ptr<Graph>& body : added->bodies) body->parent_ = this;
   nodes_[added->handle] = added;

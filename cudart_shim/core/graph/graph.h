@@ -21,6 +21,7 @@ struct Node {
   Graph* graph = nullptr;
   std::vector<Dependency> dependencies = {};
   uint64_t cloned_from = 0;
+  check::HostCall call = {};     // that added it, under the checker
   std::vector<void*> list = {};  // what the program was last pointed to: the arguments, or the bodies
 };
 

@@ -40,10 +40,28 @@ class Submission {
   template <class Kind>
   TaskPtr submit(const FrozenGraph::Step& step, const Kind& action, std::vector<TaskPtr>& after) const {
     if constexpr (std::is_constructible_v<Work, Kind>) {
-      return start(make_task(*step.device, action), after);
+      return start(make_task(*step.device, action, {.node = &step.call}), after);
     } else {
       return mark(after);
     }
+  }
+
+  TaskPtr note(const FrozenGraph::Step& step, Lifetime change, const DeviceBuffer& buffer, uint64_t size,
+               const std::vector<TaskPtr>& after) const {
+    Device& device = buffer.device();
+    if (!device.settings().check) return mark(after);
+    const memory::Allocation allocation{
+        .address = buffer.address(), .size = size, .device = device.ordinal()};
+    return start(make_task(device, change, allocation, {.node = &step.call}), after);
+  }
+
+  TaskPtr submit(const FrozenGraph::Step& step, const AllocateMemory& allocation,
+                 std::vector<TaskPtr>& after) const {
+    return note(step, Lifetime::Begins, *allocation.buffer, allocation.size, after);
+  }
+
+  TaskPtr submit(const FrozenGraph::Step& step, const FreeMemory& free, std::vector<TaskPtr>& after) const {
+    return note(step, Lifetime::Ends, *free.buffer, free.buffer->size(), after);
   }
 
   TaskPtr submit(const FrozenGraph::Step& step, const RunChild& /*child*/,

@@ -32,7 +32,6 @@ BufferPtr MemoryPool::try_allocate(uint64_t size, Stream& stream) {
   const auto spare = std::find_if(first, end, [&](const auto& entry) {
     return entry.second.stream == stream.id() || entry.second.is_idle();
   });
-  const bool is_in_use = spare != end && !spare->second.is_idle();
   if (spare != end) {
     buffer = std::move(spares_.extract(spare).mapped().buffer);
   } else {
@@ -44,13 +43,7 @@ BufferPtr MemoryPool::try_allocate(uint64_t size, Stream& stream) {
   state_.used.add(size);
   most_used_ = std::max(most_used_, state_.used.current);
   lock.unlock();
-  if (memory::Watcher* watcher = device_.memory().watcher()) {
-    const auto tell = [watcher,
-                       allocation = memory::Allocation{buffer->address(), size, kind_, device_.ordinal()}] {
-      watcher->on_allocate(allocation, memory::Watcher::Source::Pool);
-    };
-    is_in_use ? stream.run_later(tell) : tell();
-  }
+  stream.note(Lifetime::Begins, {buffer->address(), size, kind_, device_.ordinal()});
   return buffer;
 }
 
@@ -64,7 +57,7 @@ BufferPtr MemoryPool::allocate(uint64_t size, Stream& stream) {
       const std::scoped_lock lock(mutex_);
       for (const Spare& spare : spares_ | std::views::values) frees.push_back(spare.last_use);
     }
-    device_.wait_for(frees);
+    device_.wait_for(frees, Wait::Incidental);
     trim(0);
     return try_allocate(size, stream);
   }
@@ -72,10 +65,9 @@ BufferPtr MemoryPool::allocate(uint64_t size, Stream& stream) {
 
 void MemoryPool::release(BufferPtr buffer, Stream* stream) {
   const uint64_t size = buffer->size();
-  if (memory::Watcher* watcher = device_.memory().watcher()) {
-    const auto tell = [watcher, address = buffer->address(), size] { watcher->on_release(address, size); };
-    stream ? stream->run_later(tell) : tell();
-  }
+  if (stream) stream->note(Lifetime::Ends, {buffer->address(), size});
+  if (memory::Watcher* watcher = device_.memory().watcher(); watcher && !stream)
+    watcher->on_release(buffer->address(), size);
   Spare spare = stream ? Spare{std::move(buffer), stream->id(), stream->mark()} : Spare{std::move(buffer)};
   {
     const std::scoped_lock lock(mutex_);

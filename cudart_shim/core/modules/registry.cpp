@@ -5,6 +5,7 @@
 
 #include "cudart_shim/core/handle_table.h"
 #include "cudart_shim/core/modules/residency.h"
+#include "sim/tools/check/memory/pointer_bases.h"
 #include "support/io.h"
 #include "support/text.h"
 
@@ -290,8 +291,9 @@ LoadedKernel Registry::decode(Kernel& kernel, int device) const {
   binary::KernelResources resources;
   if (kernel.image) resources = kernel.image->resources_in_cubin(profile, kernel.name);
   if (kernel.image && resources.registers == 0) settings.cuda.require_jit_for(kernel.name);
+  const auto code = settings.check ? check::with_pointer_bases(*kernel.code) : kernel.code;
   LoadedKernel fresh = {
-      .program = std::make_shared<engine::Program>(kernel.code, address_of, settings.simd, settings.debug),
+      .program = std::make_shared<engine::Program>(code, address_of, settings.simd, settings.debug),
       .registers = resources.registers,
       .dynamic_shared_limit =
           std::max<int64_t>(profile.shared_per_block - kernel.code->static_shared_size, 0),

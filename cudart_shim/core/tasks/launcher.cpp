@@ -123,6 +123,7 @@ void copy_attributes(KernelCall& to, const KernelCall& from) {
   set_cooperative(to.launch, from.launch.is_cooperative);
   if (from.asks_for_carveout) to.launch.preferred_carveout = from.launch.preferred_carveout;
   to.asks_for_carveout = from.asks_for_carveout;
+  to.launch.may_start_early = from.launch.may_start_early;
   to.attributes = from.attributes;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cudart_shim/core/error.h"
+#include "sim/tools/check/tasks/host_guard.h"
 #include "support/host/threads.h"
 
 namespace softwarp::core {
@@ -18,6 +19,7 @@ constexpr unsigned kSlicesPerAdmission = 1024;
 
 thread_local bool is_scheduler_thread = false;
 thread_local double running_task_ns = 0;
+thread_local const check::Moment* running_task_moment = nullptr;
 
 // Sleeping and waking cost more than a small kernel takes, so look for a moment first.
 template <class Condition>
@@ -46,10 +48,12 @@ void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predeces
   if (task->runner_ != Task::Runner::Nobody && pool_for(*task).threads == 0 && !add_thread(pool_for(*task)))
     throw Error(Status::OutOfMemory, "the host cannot start a thread; it is out of memory or of processes");
   task->end_ns_ = is_scheduler_thread ? running_task_ns : host_ns();
+  if (timeline_) enter_in_timeline(*task, predecessors);
   for (const TaskPtr& predecessor : predecessors) {
     if (!predecessor) continue;
     if (predecessor->is_done()) {
       task->end_ns_ = std::max(task->end_ns_, predecessor->end_ns_);
+      task->moment_.join(predecessor->moment_);
     } else {
       predecessor->successors_.push_back(task);
       ++task->predecessors_left_;
@@ -65,6 +69,32 @@ void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predeces
   }
   may_be_waiting_ += task->may_wait_ ? 1 : 0;
   if (task->predecessors_left_ == 0) start({task});
+}
+
+void Scheduler::enter_in_timeline(Task& task, const std::vector<TaskPtr>& predecessors) {
+  task.moment_ = running_task_moment ? *running_task_moment : timeline_->host();
+  if (!task.job_) return;
+  task.sequence_ = &jobs_;
+  task.job_->serial = timeline_->next_serial();
+  for (const TaskPtr& before : predecessors) {
+    const check::Job* ahead = before ? before->job_.get() : nullptr;
+    if (ahead && ahead->kind == check::Job::Kind::Launch && ahead->stream == task.job_->stream &&
+        !(before->is_done() && task.moment_.is_after(*ahead)))
+      task.job_->ahead.push_back(ahead->serial);
+  }
+}
+
+void Scheduler::let_end(Task& task) {
+  using namespace std::chrono_literals;
+  const auto is_done = [&] { return task.is_done(); };
+  poll_briefly(is_done);
+  std::unique_lock lock(mutex_);
+  task.is_awaited_ = true;
+  while (!has_waited_in_vain_ && !is_done()) {
+    const uint64_t seen = progress_;
+    const bool has_ended = task_done_.wait_for(lock, may_be_waiting_ == 0 ? 10'000ms : 250ms, is_done);
+    has_waited_in_vain_ = !has_ended && progress_ == seen;
+  }
 }
 
 bool Scheduler::wait_for(Task& task, std::optional<std::chrono::seconds> timeout) {
@@ -93,7 +123,12 @@ std::optional<uint64_t> Scheduler::exclusive_epoch() {
   return changes_;
 }
 
+bool Scheduler::has_seen(const Task& task) const {
+  return task.is_done() && task.end_ns_ <= host_ns_ && (!timeline_ || timeline_->host_has_seen(task.moment_));
+}
+
 void Scheduler::note_seen(const Task& task) {
+  if (timeline_) timeline_->host_learns(task.moment_);
   if (task.end_ns_ <= host_ns_) return;
   const std::scoped_lock lock(mutex_);
   host_ns_ = std::max(host_ns(), task.end_ns_);
@@ -103,6 +138,9 @@ void Scheduler::start(std::vector<TaskPtr> ready) {
   // In the order in which they were submitted. The list grows as markers end.
   for (size_t next = 0; next != ready.size();) {
     const TaskPtr task = std::move(ready[next++]);
+    if (task->job_) timeline_->place(*task->job_, task->moment_);
+    // A host function may well tell the program's other threads how far its stream has come.
+    if (timeline_ && task->runner_ == Task::Runner::HostThread) timeline_->host_learns(task->moment_);
     if (task->runner_ == Task::Runner::Nobody) {
       task->end_time_ = std::chrono::steady_clock::now();
       complete(*task, ready);
@@ -131,8 +169,10 @@ void Scheduler::complete(Task& task, std::vector<TaskPtr>& now_ready) {
   task.done_.store(true, std::memory_order_release);
   if (task.is_awaited_) task_done_.notify_all();
   may_be_waiting_ -= task.may_wait_ ? 1 : 0;
-  for (const TaskPtr& successor : task.successors_)
+  for (const TaskPtr& successor : task.successors_) {
     successor->end_ns_ = std::max(successor->end_ns_, task.end_ns_);
+    successor->moment_.join(task.moment_);
+  }
   if (task.next_in_sequence_) task.successors_.push_back(std::move(task.next_in_sequence_));
   for (TaskPtr& successor : task.successors_) {
     if (--successor->predecessors_left_ == 0) now_ready.push_back(std::move(successor));
@@ -210,10 +250,12 @@ bool Scheduler::run(Task& task, Task::Progress& progress) {
 
 void Scheduler::work(Pool& pool) {
   is_scheduler_thread = true;
+  if (&pool == &workers_) check::HostGuard::act_for_device();
   std::unique_lock lock(mutex_);
   for (;;) {
     const TaskPtr task = take(pool, lock);
     running_task_ns = task->end_ns_;
+    running_task_moment = &task->moment_;
     lock.unlock();
     Task::Progress progress = Task::Progress::Drained;
     const bool is_over = run(*task, progress);
@@ -230,7 +272,7 @@ void Scheduler::work(Pool& pool) {
     }
     if (is_over) {
       std::vector<TaskPtr> now_ready;
-      --running_;
+      if (--running_ == 0) has_waited_in_vain_ = false;
       complete(*task, now_ready);
       start(std::move(now_ready));
     }

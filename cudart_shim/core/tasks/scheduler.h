@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/engine/execution.h"
+#include "sim/tools/check/tasks/timeline.h"
 
 namespace softwarp::core {
 
@@ -40,7 +41,12 @@ class Task {
   // In simulated time, of a task that is done. It is 0 unless launches are being timed.
   double end_ns() const { return end_ns_; }
 
+  // For the checker, before it is submitted. Such tasks form one sequence, so that its findings are the same
+  // in each run.
+  void set_job(std::shared_ptr<check::Job> job) { job_ = std::move(job); }
+
  protected:
+  const std::shared_ptr<check::Job>& job() const { return job_; }
   void join(Sequence& sequence) { sequence_ = &sequence; }
   // Says whether it may wait for something that is submitted later.
   void set_may_wait(bool may_wait) { may_wait_ = may_wait; }
@@ -64,6 +70,8 @@ class Task {
   Sequence* sequence_ = nullptr;
   std::shared_ptr<Task> next_in_sequence_;
   double end_ns_ = 0;
+  std::shared_ptr<check::Job> job_;
+  check::Moment moment_;  // what it comes after, itself too once it has started
   std::vector<std::shared_ptr<Task>> successors_;
   std::chrono::steady_clock::time_point end_time_;
   std::atomic<bool> done_ = false;
@@ -81,13 +89,19 @@ class Scheduler {
     workers_.most_threads = workers;
   }
 
+  // Before the first task. It then gets the order among them.
+  void keep_order_in(check::Timeline& timeline) { timeline_ = &timeline; }
   // Throws Error, and changes nothing, if there is no thread for it.
   void submit(const TaskPtr& task, const std::vector<TaskPtr>& predecessors);
   // False if it gives up, because nothing has made progress for `timeout`.
   bool wait_for(Task& task, std::optional<std::chrono::seconds> timeout = std::nullopt);
+  // Gives it time to end, unless it may be waiting for the caller. The program does not count as waiting
+  // meanwhile.
+  void let_end(Task& task);
   void note_progress() { ++progress_; }
-  // The host's simulated time moves only when it sees a task end.
+  // The host's simulated time, and its place in the checker's order, move only when it sees a task end.
   void note_seen(const Task& task);
+  bool has_seen(const Task& task) const;
   double host_ns() const { return host_ns_; }
   // For a task that is running: if nothing else runs and all the program's threads wait for it, a number that
   // stays the same for as long as that lasts. So only the task itself can change memory within one epoch.
@@ -110,6 +124,7 @@ class Scheduler {
   bool add_thread(Pool& pool);
   bool run(Task& task, Task::Progress& progress);
   void start(std::vector<TaskPtr> ready);
+  void enter_in_timeline(Task& task, const std::vector<TaskPtr>& predecessors);
   void admit_next();
   void complete(Task& task, std::vector<TaskPtr>& now_ready);
   void enqueue(Pool& pool, const TaskPtr& task, unsigned count);
@@ -128,6 +143,9 @@ class Scheduler {
   std::atomic<uint64_t> progress_ = 0;
   std::vector<const Task*> awaited_;  // one for each thread that waits
   std::atomic<double> host_ns_ = 0;
+  check::Timeline* timeline_ = nullptr;
+  Task::Sequence jobs_;
+  bool has_waited_in_vain_ = false;  // in let_end, for something that is still there
 };
 
 }  // namespace softwarp::core

@@ -38,7 +38,7 @@ void Stream::enqueue(Work work) {
     return std::visit([](auto& what) { return Action(std::move(what)); }, work);
   };
   if (!device_.captures().add(*this, as_action))
-    device_.submit(*this, make_task(device_, std::move(work), id_));
+    device_.submit(*this, make_task(device_, std::move(work), {this}));
 }
 
 void Stream::add_callback(std::function<void(Status)> callback) {
@@ -54,6 +54,10 @@ void Stream::run_later(std::function<void()> action) {
   device_.submit(*this, make_task(Task::Runner::Workers, std::move(action)));
 }
 
+void Stream::note(Lifetime change, const memory::Allocation& allocation) {
+  if (device_.settings().check) device_.submit(*this, make_task(device_, change, allocation, {this}));
+}
+
 TaskPtr Stream::mark(const TaskPtr& also_after) {
   TaskPtr marker = std::make_shared<Task>();
   device_.submit(*this, marker, also_after);
@@ -64,9 +68,9 @@ void Stream::wait_for(const Event& event) {
   if (!device_.captures().wait(*this, event)) mark(event.marker());
 }
 
-void Stream::synchronize() {
+void Stream::synchronize(Wait wait) {
   device_.captures().forbid_in(*this, "waiting for the work");
-  device_.wait_for(device_.unfinished_before(*this));
+  device_.wait_for(device_.unfinished_before(*this), wait);
 }
 
 void Stream::wait_if_launches_block() {
@@ -81,7 +85,7 @@ bool Stream::is_idle() {
 }
 
 // "API synchronization behavior" in the runtime's manual. A copy that we wait for anyway is made right here,
-// unless it needs its place in simulated time.
+// unless it needs its place in simulated time or in the checker's order.
 void Stream::transfer(Copy copy, bool asynchronous) {
   if (copy.extent.is_empty()) return;
   if (asynchronous && device_.captures().is_capturing(*this)) {
@@ -101,12 +105,14 @@ void Stream::transfer(Copy copy, bool asynchronous) {
                              copy.to.kind != memory::Kind::Managed && copy.from.kind != memory::Kind::Managed;
   const bool must_wait = copy.to.is_pageable() || between_hosts ||
                          (!asynchronous && (!within_device || device_.synchronizes_transfers()));
-  const bool is_timed = device_.settings().is_timed();
-  if (must_wait || (copy.from.is_pageable() && ((!is_timed && is_idle()) || !copy.stage()))) {
-    synchronize();
-    if (is_timed) {
+  const bool is_task = device_.settings().is_timed() || device_.settings().check;
+  if (must_wait || (copy.from.is_pageable() && ((!is_task && is_idle()) || !copy.stage()))) {
+    const bool is_upload =
+        copy.from.is_pageable() && copy.to.is_on_device() && !device_.synchronizes_transfers();
+    synchronize(must_wait ? Wait::Promised : Wait::Incidental);
+    if (is_task) {
       enqueue(std::move(copy));
-      synchronize();
+      synchronize(must_wait && !is_upload ? Wait::Promised : Wait::Incidental);
     } else {
       copy.perform(device_.memory().watcher());
     }
@@ -125,7 +131,7 @@ void Stream::transfer_between(int to_device, int from_device, Copy copy) {
     std::ranges::move(device_.peer(ordinal).all_unfinished(), std::back_inserter(earlier));
   const TaskPtr start = std::make_shared<Task>();
   device_.scheduler().submit(start, earlier);
-  const TaskPtr task = make_task(device_, std::move(copy), id_);
+  const TaskPtr task = make_task(device_, std::move(copy), {this});
   device_.submit(*this, task, start);
   for (const int ordinal : ordinals) device_.peer(ordinal).hold_back_until(task);
 }

@@ -9,6 +9,9 @@ namespace softwarp::core {
 
 class Event;
 
+// A wait that CUDA does not promise orders nothing for the checker.
+enum class Wait : uint8_t { Promised, Incidental };
+
 // Work in a stream runs in order, or becomes part of a graph while the stream is being captured. Thread-safe.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
@@ -34,12 +37,14 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void add_callback(std::function<void(Status)> callback);
   // For our own housekeeping, in a stream that is not being captured.
   void run_later(std::function<void()> action);
+  // Tells the checker, if there is one, that the memory's life begins or ends here.
+  void note(Lifetime change, const memory::Allocation& allocation);
   // A marker that is done once the stream's work so far, and `also_after` if given, is.
   TaskPtr mark(const TaskPtr& also_after = nullptr);
   // Later work waits for the event's latest record, if it has one.
   void wait_for(const Event& event);
   // These two throw if the device has failed.
-  void synchronize();
+  void synchronize(Wait wait = Wait::Promised);
   bool is_idle();
   // What follows a launch under CUDA_LAUNCH_BLOCKING. Throws the device's error.
   void wait_if_launches_block();

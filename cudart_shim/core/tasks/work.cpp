@@ -3,6 +3,7 @@
 #include "cudart_shim/core/devices/device.h"
 #include "cudart_shim/core/tasks/progress_bar.h"
 #include "cudart_shim/core/tools/tools.h"
+#include "sim/tools/check/checker.h"
 #include "sim/tools/profile/profiled_run.h"
 #include "support/io.h"
 
@@ -20,7 +21,28 @@ Status status_of(engine::Fault::Kind kind) {
   }
 }
 
-unsigned threads_for(const KernelCall& call, const Settings& settings) {
+void add_rows(check::Footprint& footprint, const Region& region, const Extent& extent, check::Use use) {
+  if (region.is_pageable() || extent.is_empty()) return;
+  const uint64_t rows = region.pitch == extent.width ? extent.height : 1;  // that lie end to end
+  for (uint64_t z = 0; z < extent.depth; ++z) {
+    for (uint64_t y = 0; y < extent.height; y += rows)
+      footprint.add({region.row_address(y, z), region.row_address(y, z) + (rows * extent.width)}, use);
+  }
+}
+
+template <class Transfer>
+check::Footprint footprint_of(const Transfer& transfer) {
+  check::Footprint footprint;
+  if constexpr (std::is_same_v<Transfer, Copy>)
+    add_rows(footprint, transfer.from, transfer.extent, check::Use::Read);
+  add_rows(footprint, transfer.to, transfer.extent, check::Use::Write);
+  return footprint;
+}
+
+unsigned threads_for(const KernelCall& call, const Device& device) {
+  const Settings& settings = device.settings();
+  if (check::Checker* checker = device.tools().checker())
+    return std::min(settings.threads, checker->parallelism_of(call.launch));
   if (call.profiling && settings.timing && call.launch.device->is_toy()) return 1;
   return std::min<uint64_t>(settings.threads, call.launch.grid.count());
 }
@@ -28,7 +50,7 @@ unsigned threads_for(const KernelCall& call, const Settings& settings) {
 class KernelTask final : public Task {
  public:
   KernelTask(Device& device, KernelCall call, uint64_t stream)
-      : Task(Runner::Workers, threads_for(call, device.settings())),
+      : Task(Runner::Workers, threads_for(call, device)),
         device_(device),
         launch_(std::move(call.launch)),
         profiling_(call.profiling),
@@ -36,6 +58,8 @@ class KernelTask final : public Task {
     static std::atomic<uint64_t> launches = 0;
     launch_.id = ++launches;
     device.services().note_launch(*launch_.program);
+    if (check::Checker* checker = device.tools().checker())
+      set_may_wait(checker->sites_of(launch_.program).may_wait);
     if (!device.settings().is_timed()) return;
     join(device.simulated_time().sequence());
     set_may_wait(timing::may_wait(launch_.kernel()));
@@ -66,7 +90,7 @@ class KernelTask final : public Task {
     if (profiling_) {
       start_profiling(settings, *profiling_);
     } else {
-      plain_ = device_.tools().start(launch_);
+      plain_ = device_.tools().start(launch_, job());
     }
     if (!settings.debug) bar_ = std::make_unique<ProgressBar>(launch_, execution());
   }
@@ -162,6 +186,7 @@ class TransferTask final : public Task {
     const Transfer transfer = std::exchange(transfer_, {});
     if (device_.failure() != Status::Ok) return Progress::Drained;
     transfer.perform(device_.memory().watcher());
+    if (job()) device_.tools().checker()->tasks().add(job(), footprint_of(transfer));
     if (device_.settings().is_timed()) {
       const report::Transfer record =
           device_.simulated_time().add(transfer, {device_.ordinal(), stream_, ready_ns()});
@@ -185,18 +210,43 @@ class LibraryTask final : public Task {
 
  private:
   Progress run_slice() override {
-    return device_.failure() != Status::Ok || call_.step(device_) ? Progress::Drained : Progress::Stalled;
+    return device_.failure() != Status::Ok || call_.step(device_, job() ? &operands_ : nullptr)
+               ? Progress::Drained
+               : Progress::Stalled;
   }
 
   void finish() override {
     if (device_.settings().profile && device_.failure() == Status::Ok)
       device_.tools().profile_log().add_library_call(call_.name);
     call_.step = nullptr;
+    if (job()) device_.tools().checker()->tasks().add(job(), operands_.footprint());
   }
 
   Device& device_;
   LibraryCall call_;
+  LibraryOperands operands_;
 };
+
+std::shared_ptr<check::Job> make_job(const Device& device, check::Job::Kind kind, Submitter submitter) {
+  const Stream* stream = submitter.stream;
+  return std::make_shared<check::Job>(check::Job{kind, device.ordinal(), stream ? stream->id() : 0,
+                                                 stream && stream->kind() == Stream::Kind::Legacy,
+                                                 stream ? check::current_host_call() : *submitter.node});
+}
+
+// Null for a host function, which is the host's own work.
+std::shared_ptr<check::Job> job_for(const Device& device, const Work& work, Submitter submitter) {
+  using enum check::Job::Kind;
+  if (!device.settings().check || std::holds_alternative<HostCall>(work)) return nullptr;
+  const std::shared_ptr<check::Job> job =
+      make_job(device, std::holds_alternative<KernelCall>(work) ? Launch : Fill, submitter);
+  if (const auto* copy = std::get_if<core::Copy>(&work)) job->kind = copy->from.is_pageable() ? Upload : Copy;
+  if (const auto* call = std::get_if<core::LibraryCall>(&work)) {
+    job->kind = LibraryCall;
+    job->name = call->name;
+  }
+  return job;
+}
 
 TaskPtr task_for(Device& device, LibraryCall call, uint64_t /*stream*/) {
   return std::make_shared<LibraryTask>(device, std::move(call));
@@ -224,8 +274,31 @@ TaskPtr make_task(Task::Runner runner, std::function<void()> action) {
   return std::make_shared<SimpleTask>(runner, std::move(action));
 }
 
-TaskPtr make_task(Device& device, Work work, uint64_t stream) {
-  return std::visit([&](auto& what) { return task_for(device, std::move(what), stream); }, work);
+TaskPtr make_task(Device& device, Work work, Submitter submitter) {
+  const uint64_t stream = submitter.stream ? submitter.stream->id() : 0;
+  std::shared_ptr<check::Job> job = job_for(device, work, submitter);
+  TaskPtr task = std::visit([&](auto& what) { return task_for(device, std::move(what), stream); }, work);
+  task->set_job(std::move(job));
+  return task;
+}
+
+TaskPtr make_task(Device& device, Lifetime change, const memory::Allocation& allocation,
+                  Submitter submitter) {
+  const bool begins = change == Lifetime::Begins;
+  const auto job =
+      make_job(device, begins ? check::Job::Kind::Allocation : check::Job::Kind::Free, submitter);
+  TaskPtr task =
+      make_task(Task::Runner::Workers, [&tasks = device.tools().checker()->tasks(), job, allocation, begins] {
+        begins ? tasks.allocate(job, allocation)
+               : tasks.free(job, {allocation.address, allocation.address + allocation.size});
+      });
+  task->set_job(job);
+  return task;
+}
+
+void LibraryOperands::add(const Region& region, const Extent& extent, bool is_written) {
+  const std::scoped_lock lock(mutex_);
+  add_rows(footprint_, region, extent, is_written ? check::Use::Write : check::Use::Read);
 }
 
 }  // namespace softwarp::core

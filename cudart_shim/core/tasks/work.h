@@ -9,10 +9,12 @@
 #include "cudart_shim/core/memory/transfer.h"
 #include "cudart_shim/core/tasks/scheduler.h"
 #include "cudart_shim/core/tools/profiling.h"
+#include "sim/tools/check/footprint.h"
 
 namespace softwarp::core {
 
 class Device;
+class Stream;
 
 struct KernelCall {
   const void* kernel = nullptr;  // the program's handle
@@ -30,18 +32,39 @@ struct HostCall {
   void* data = nullptr;
 };
 
+// What a library's call reads and writes, under the checker. Thread-safe.
+class LibraryOperands {
+ public:
+  void add(const Region& region, const Extent& extent, bool is_written);
+  const check::Footprint& footprint() const { return footprint_; }  // once the call is over
+
+ private:
+  std::mutex mutex_;
+  check::Footprint footprint_;
+};
+
 // What a library such as cuBLAS does in a stream. On a card it would be kernels.
 struct LibraryCall {
   const char* name = "";
-  // Called until it gives true. Each task has its own copy.
-  std::function<bool(Device&)> step;
+  // Called until it gives true. Each task has its own copy. The operands may be null.
+  std::function<bool(Device&, LibraryOperands*)> step;
   bool may_wait = false;  // for work that is submitted later
 };
 
 using Work = std::variant<KernelCall, Copy, Fill, HostCall, LibraryCall>;
 
-// Once the device has failed, it does nothing. `stream` is an id, or 0 for a graph's node.
-TaskPtr make_task(Device& device, Work work, uint64_t stream = 0);
+enum class Lifetime : uint8_t { Begins, Ends };
+
+// A stream, to which the calling thread submits the work, or else the call that made a graph's node.
+struct Submitter {
+  const Stream* stream = nullptr;
+  const check::HostCall* node = nullptr;
+};
+
+// Once the device has failed, it does nothing.
+TaskPtr make_task(Device& device, Work work, Submitter submitter);
+// For the checker only.
+TaskPtr make_task(Device& device, Lifetime change, const memory::Allocation& allocation, Submitter submitter);
 // What `action` holds is let go before the task counts as done.
 TaskPtr make_task(Task::Runner runner, std::function<void()> action);
 

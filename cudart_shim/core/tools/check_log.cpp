@@ -10,17 +10,21 @@ namespace softwarp::core {
 
 CheckLog::CheckLog(memory::AddressSpace& memory, const Settings& settings)
     : settings_(settings),
-      json_(settings.journal.empty() ? settings.outputs.json : ""),
+      suppressions_(settings.suppressions),
+      outputs_(settings.journal.empty() ? settings.findings : report::FindingPaths{}),
       tool_concludes_(!settings.journal.empty()),
-      checker_(memory, [this](const report::Defect& defect) { add(defect); }) {}
+      checker_(
+          memory, [this](const report::Defect& defect) { add(defect); },
+          !suppressions_.cover_all_of(report::Defect::Kind::HostRace)) {}
 
-void CheckLog::add(const report::Defect& defect) {
+void CheckLog::add(report::Defect defect) {
+  defect.is_suppressed = suppressions_.cover(defect);
   const std::scoped_lock lock(mutex_);
   const bool is_new = defects_.add_and_tell(defect);
   try {
     if (!settings_.journal.empty())
       report::append_to_journal(settings_.journal, report::to_json_line(defect));
-    if (is_new && !json_.path().empty()) json_.write(report::to_json(defects_));  // the program may yet crash
+    if (is_new) outputs_.save_progress(defects_);
   } catch (const InputError& error) {
     tool_concludes_ = false;
     tell_user_once(error.what());
@@ -34,7 +38,7 @@ void CheckLog::report_leaks(std::optional<int> device) {
 void CheckLog::finish(int exit_status) {
   report_leaks(std::nullopt);
   const std::scoped_lock lock(mutex_);
-  if (tool_concludes_ || report::conclude(defects_, json_) || exit_status != 0) return;
+  if (tool_concludes_ || outputs_.conclude(defects_) || exit_status != 0) return;
   std::fflush(nullptr);
   _exit(1);
 }

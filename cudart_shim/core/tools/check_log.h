@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cudart_shim/core/settings.h"
-#include "report/model/findings.h"
+#include "report/findings/outputs.h"
+#include "report/findings/suppressions.h"
 #include "sim/tools/check/checker.h"
 
 namespace softwarp::core {
@@ -20,10 +21,11 @@ class CheckLog {
   void finish(int exit_status);
 
  private:
-  void add(const report::Defect& defect);
+  void add(report::Defect defect);
 
   const Settings& settings_;
-  OutputFile json_;
+  report::Suppressions suppressions_;
+  report::FindingOutputs outputs_;
   std::mutex mutex_;
   report::Defects defects_;
   bool tool_concludes_;  // there is one, and it has every finding

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "cudart_shim/core/tools/profile_log.h"
-#include "report/model/findings.h"
+#include "report/findings/outputs.h"
 #include "sim/engine/execution.h"
 
+namespace softwarp::check {
+class Checker;
+struct Job;
+}  // namespace softwarp::check
 namespace softwarp::debug {
 class Debugger;
 }
@@ -25,10 +29,11 @@ class Tools {
 
   ProfileLog& profile_log() { return profile_log_; }
   CheckLog* check_log() { return check_log_.get(); }  // null unless that is the mode
+  check::Checker* checker();                          // likewise
   bool watches_launches() const { return settings_.profile || check_log_ || debugger_; }
 
   // For a launch that is not profiled.
-  std::unique_ptr<engine::Execution> start(engine::Launch& launch);
+  std::unique_ptr<engine::Execution> start(engine::Launch& launch, std::shared_ptr<check::Job> job);
   // For work that never ran. It tells the user, and is a finding of the checker or a failure in the profile.
   void report_omission(report::Defect::Kind kind, const std::string& message);
   // For the end of the program.

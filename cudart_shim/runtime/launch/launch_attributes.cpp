@@ -54,6 +54,8 @@ cudaLaunchAttributeValue attribute_in(const core::Attributes& attributes, cudaLa
 void set_attribute(core::KernelCall& call, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
   core::Blob stored = checked_attribute(id, value);
   if (id == cudaLaunchAttributeCooperative) core::set_cooperative(call.launch, value.cooperative != 0);
+  if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
+    call.launch.may_start_early = value.programmaticStreamSerializationAllowed != 0;
   if (id == cudaLaunchAttributeClusterDimension) {
     core::set_cluster(call, {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
     call.asks_for_cluster = call.launch.has_explicit_cluster;

@@ -52,10 +52,14 @@ void release(const void* pointer, std::initializer_list<Kind> kinds,
     throw core::BadFree(address);
   if (is_pooled) return platform().pools().release(address, nullptr);
   core::Device& owner = platform().device(allocation.device);
-  owner.synchronize();
-  if (&owner != &device()) device().synchronize();
+  const bool is_cached = allocation.kind == Kind::Device && platform().frees_stand_for_cache();
+  const core::Wait wait = is_cached ? core::Wait::Incidental : core::Wait::Promised;
+  owner.wait_for(owner.all_unfinished(), wait);
+  if (&owner != &device()) device().wait_for(device().all_unfinished(), wait);
   if (allocation.internal) {
     graphs().memory.release(address);
+    if (memory::Watcher* watcher = platform().memory().watcher())
+      watcher->on_release(address, allocation.size);
   } else {
     require(owner.release(allocation));
   }

@@ -96,12 +96,15 @@ cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
     if (pools().owns(address)) {
       pools().release(address, stream.get());
     } else if (graphs().memory.find(address)) {
-      stream->run_later([buffer = graphs().memory.release(address)] {});
+      const core::BufferPtr buffer = graphs().memory.release(address);
+      stream->note(core::Lifetime::Ends, {address, buffer->size()});
+      stream->run_later([buffer] {});
     } else {
       const memory::Allocation allocation = platform().memory().find(address).value_or(memory::Allocation{});
       if (allocation.address != address ||
           (allocation.kind != Kind::Device && allocation.kind != Kind::Managed) || allocation.internal)
         throw core::BadFree(address);
+      stream->note(core::Lifetime::Ends, allocation);
       stream->run_later([buffer = std::make_shared<core::DeviceBuffer>(platform().device(allocation.device),
                                                                        allocation)] {});
     }

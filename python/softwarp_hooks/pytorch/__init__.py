@@ -1,8 +1,9 @@
 """PyTorch from PyPI has machine code and no PTX. There, its own operators run through its CPU kernels."""
 
+import os
 from typing import Any
 
-from softwarp_hooks.pytorch import core
+from softwarp_hooks.pytorch import allocator, core
 
 
 def _take_over() -> None:
@@ -12,5 +13,9 @@ def _take_over() -> None:
 
 
 def install(torch: Any) -> None:
-    if getattr(getattr(torch, "version", None), "cuda", None) and core.lacks_ptx("libtorch_cuda.so"):
+    if not getattr(getattr(torch, "version", None), "cuda", None):
+        return
+    if os.environ.get("SOFTWARP_MODE", "").lower() == "check":
+        torch.cuda._lazy_call(lambda: allocator.turn_cache_off(torch))
+    if core.lacks_ptx("libtorch_cuda.so"):
         torch.cuda._lazy_call(_take_over)

@@ -1,4 +1,4 @@
-"""The functions of cudart_shim/abi/library_calls.h that the operators need."""
+"""The functions of cudart_shim/abi/library_calls.h that the hooks need."""
 
 import ctypes
 
@@ -22,6 +22,10 @@ def _check(status: int) -> None:
 
 def lacks_ptx(library: str) -> bool:
     return bool(_core.softwarp_library_lacks_ptx(library.encode()) & 1)
+
+
+def note_uncached_frees() -> None:
+    _core.softwarp_library_note_uncached_frees()
 
 
 def is_capturing(stream: int) -> bool:

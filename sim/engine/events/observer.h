@@ -5,12 +5,14 @@
 #include <memory>
 #include <span>
 
+#include "sim/engine/events/access_event.h"
 #include "sim/engine/fault.h"
 
 namespace softwarp::engine {
 
 class Block;
 struct Arrival;
+struct Frame;
 
 // Of one block at a time, and used by one host thread at a time.
 class Observer {
@@ -39,6 +41,19 @@ class Observer {
   // An argument or a result moves between two frames' local memory.
   virtual void on_value_passed(const Warp&, LaneMask, uint32_t /*from*/, uint32_t /*to*/,
                                uint32_t /*bytes*/) {}
+  // The lanes have a new frame, and its arguments are yet to come.
+  virtual void on_call(const Warp&, const Frame&, LaneMask) {}
+  virtual void on_finish(const Warp&) {}
+
+  // Compiled code raises the events above, but for on_instruction. In its place come the two below, for the
+  // instructions that access memory or order it. After false, the interpreter executes the instruction.
+  virtual bool on_compiled_access(const Warp&, const AccessEvent&) { return true; }
+  // Of the warp's registers, only the Op's own operands can be read.
+  virtual bool on_compiled_instruction(const Warp&, const Op&, LaneMask) { return true; }
+  // In place of arrivals and a release, where all threads of the block are at one barrier.
+  virtual void on_whole_barrier() {}
+  // Whether compiled code may take over the warp's running call, which needs only these registers.
+  virtual bool lets_go(const Warp&, std::span<const uint32_t> /*live*/) { return true; }
 
  private:
   bool sees_implicit_;
@@ -51,6 +66,9 @@ class Tool {
   virtual std::unique_ptr<Observer> make_observer() = 0;
   // Whether each host thread must reserve no more than the cluster that it runs.
   virtual bool wants_single_clusters() const { return false; }
+  // Whether its observers can follow compiled code. Warps then take their turns in the same order on both
+  // engines.
+  virtual bool follows_compiled_code() const { return false; }
 };
 
 }  // namespace softwarp::engine

@@ -33,11 +33,12 @@ Block::Block(const Launch& launch, Cluster& cluster, uint32_t rank, Tool* tool, 
       rank_(rank),
       cycle_(cycle),
       observer_(tool ? tool->make_observer() : nullptr),
-      shared_(accessible_shared_size(launch) + (2 * kSharedMargin)) {
+      shared_(accessible_shared_size(launch) + (2 * kSharedMargin)),
+      has_steady_order_(tool && tool->follows_compiled_code() && !launch.seed) {
   const unsigned count = divide_up(launch.block.count(), launch.device->warp_size);
   warps_.reserve(count);
   for (unsigned index = 0; index < count; ++index) warps_.emplace_back(*this, index, observer_.get());
-  if (launch.engine && !tool && !cycle) runner_ = launch.engine->make_runner(*this);
+  if (launch.engine && (!tool || has_steady_order_) && !cycle) runner_ = launch.engine->make_runner(*this);
 }
 
 // Otherwise what a block finds there would depend on which host thread ran which block before.
@@ -51,6 +52,7 @@ bool Block::become_next() {
   if (++index_.x == launch_.grid.x) index_ = launch_.grid.at(number_);
   if (++sm_ == sm_count_) sm_ = 0;
   clear_shared_memory();
+  if (observer_) observer_->on_start(*this);
   return true;
 }
 
@@ -89,10 +91,15 @@ Block::Status Block::run(int64_t& budget) {
 
     const int64_t length = shuffler_ ? shuffler_->turn_length(kInstructionsPerTurn) : kInstructionsPerTurn;
     int64_t turn = length;
+    is_in_steady_turn_ = has_steady_order_;
     const Warp::Status status = host_watch_.in_steps(turn, Warp::Status::Running, [&](int64_t& step) {
       return runner_ ? runner_->run(warp, step) : warp.run(step);
     });
     budget -= length - turn;
+    if (std::exchange(is_in_steady_turn_, false)) {
+      if (status == Warp::Status::Running) next_warp_ = warp.index();
+      release_complete_barriers();
+    }
     if (status == Warp::Status::Finished ||
         (status == Warp::Status::Switched && ++switches_ < kMostSwitchesAsProgress)) {
       yields_ = 0;
@@ -117,7 +124,7 @@ void Block::arrive(Warp& warp, const Arrival& arrival) {
   } else {
     warp.pass_barrier(0, 0);
   }
-  release_if_complete(barrier);
+  if (!arrival.waits || !is_in_steady_turn_) release_if_complete(barrier);
 }
 
 bool Block::can_run() const { return !finished() && std::ranges::any_of(warps_, &Warp::can_run); }
@@ -130,9 +137,14 @@ void Block::wake_warps() {
 }
 
 void Block::finish_warp(const Warp& warp) {
+  if (observer_) observer_->on_finish(warp);
   --live_warps_;
   cluster_.finish_warps(1, warp.progress().cluster_arrivals > cluster_.phase());
   if (launch_.kernel().target.has(ir::Feature::Wgmma)) wake_warps();  // its warpgroup may be waiting for it
+  release_complete_barriers();
+}
+
+void Block::release_complete_barriers() {
   for (const unsigned number : SetBits(barriers_in_use_)) release_if_complete(barriers_[number]);
 }
 

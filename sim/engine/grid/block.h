@@ -21,7 +21,8 @@ struct Arrival {
   uint32_t expected_threads = 0;  // 0 for the whole block
   bool waits = true;
   uint32_t threads = 0;
-  uint32_t votes = 0;  // how many of them had a true predicate
+  uint32_t votes = 0;      // how many of them had a true predicate
+  const Op* op = nullptr;  // from compiled code, where the warp has no paths to say so
 };
 
 // The storage is reused: `start` turns it into any block of the grid.
@@ -92,6 +93,7 @@ class alignas(kCacheLine) Block {
 
   void clear_shared_memory() const;
   void release_if_complete(Barrier& barrier);
+  void release_complete_barriers();
 
   const Launch& launch_;
   HostWatch host_watch_{launch_};
@@ -103,6 +105,10 @@ class alignas(kCacheLine) Block {
   std::vector<Warp> warps_;
   std::array<Barrier, kBarriers> barriers_;
   uint32_t barriers_in_use_ = 0;  // a mask
+  // Turns go as in compiled code: a warp runs until it waits, and the last at a barrier is not the first past
+  // it.
+  bool has_steady_order_;
+  bool is_in_steady_turn_ = false;
 
   uint64_t number_ = 0, allowed_end_ = 0;
   ir::Dim3 index_{0, 0, 0};

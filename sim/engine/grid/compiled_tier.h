@@ -1,4 +1,4 @@
-// Where a faster way to run warps plugs in. It serves only launches that no tool watches.
+// Where a faster way to run warps plugs in.
 #pragma once
 
 #include <memory>

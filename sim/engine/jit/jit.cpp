@@ -18,9 +18,10 @@ Jit::Jit(Options options) : options_(std::move(options)), backend_(options_.back
   backend_.api();
 }
 
-std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch) {
+std::shared_ptr<KernelEngine> Jit::engine_for(const engine::Launch& launch, bool is_observed) {
   if (options_.simd == SimdLevel::Portable) return nullptr;
-  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size), options_.simd};
+  const Geometry geometry{launch.block, static_cast<uint32_t>(launch.device->warp_size), options_.simd,
+                          is_observed};
   std::shared_ptr<KernelEngine> engine;
   {
     const std::scoped_lock lock(mutex_);

@@ -31,7 +31,7 @@ class Jit {
   explicit Jit(Options options);
 
   // Null if the host cannot run compiled code.
-  std::shared_ptr<KernelEngine> engine_for(const engine::Launch& launch);
+  std::shared_ptr<KernelEngine> engine_for(const engine::Launch& launch, bool is_observed = false);
 
   // The process is about to end. Code that is nearly done gets a moment to reach the cache.
   void finish();

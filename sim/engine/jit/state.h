@@ -35,6 +35,8 @@ enum class Stop : uint8_t {
   Fault,       // a handler threw
 };
 
+enum class Verdict : uint8_t { GoOn, Interpret, Threw };
+
 // The addresses of a site's groups that are known to be valid: `count` of them from `first` on, one for each
 // multiple of the access's size. It starts empty.
 struct SiteRange {
@@ -55,6 +57,8 @@ struct alignas(engine::kCacheLine) CompiledBlock {
   uint32_t (*locate)(CompiledBlock*, uint32_t site, LaneMask lanes) = nullptr;
   // Runs an atomic on the scratch rows, whose addresses have become 32-bit offsets from `base`.
   void (*update)(CompiledBlock*, uint32_t instruction, std::byte* base, LaneMask lanes) = nullptr;
+  // Raises an instruction's event, whose operands are on the scratch rows. Gives a Verdict.
+  uint32_t (*observe)(CompiledBlock*, const CompiledWarp*, uint32_t instruction, LaneMask lanes) = nullptr;
   std::array<uint64_t, Uniformity::kMostGroups> addresses{};
   CompiledWarp* first_warp = nullptr;  // of the block, if all its warps may pass barriers here
   CompiledWarp* last_warp = nullptr;   // to run

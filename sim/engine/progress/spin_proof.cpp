@@ -70,7 +70,7 @@ class SpinProver {
     if (ir::is_arithmetic(opcode)) return !instruction.reads_clock();
     return has(opcode, ir::Trait::MemberMask | ir::Trait::Fence) ||
            is_one_of(opcode, {Opcode::Branch, Opcode::BranchIndexed, Opcode::Return, Opcode::Nanosleep,
-                              Opcode::Nop, Opcode::MbarrierTest});
+                              Opcode::Nop, Opcode::GridDependency, Opcode::MbarrierTest});
   }
 
   bool watch(const Op& op, LaneMask lanes) {

@@ -166,14 +166,6 @@ void Warp::wait_at(const Arrival& arrival) {
   block_->arrive(*this, arrival);
 }
 
-void Warp::execute_on(std::byte* rows, const Op& op, LaneMask lanes, LaneMask alive) {
-  std::swap(banks_[0], rows);
-  std::swap(alive_, alive);
-  op.unguarded(&op, *this, lanes);
-  banks_[0] = rows;
-  alive_ = alive;
-}
-
 // Lanes that have waited through a whole spin budget get a turn, even past a reconvergence point:
 // they may hold the lock that the others spin on.
 Warp::Status Warp::give_way() {

@@ -88,8 +88,20 @@ class alignas(kCacheLine) Warp {
   void take_back(LaneMask alive, int32_t spin_budget);
   // All live lanes are in compiled code, and have reached a barrier.
   void wait_at(const Arrival& arrival);
-  // Executes an Op that does not change the flow, with `rows` for its registers.
-  void execute_on(std::byte* rows, const Op& op, LaneMask lanes, LaneMask alive);
+  // For a warp that stays in compiled code, so that an observer sees which lanes are left.
+  void note_alive(LaneMask alive) { alive_ = alive; }
+  // Calls `body` as if `lanes` were running, with `rows` for their registers. It must not change the flow.
+  template <class Body>
+  void on_rows(std::byte* rows, LaneMask lanes, LaneMask alive, Body body) {
+    const auto exchange = [&] {
+      std::swap(banks_[0], rows);
+      std::swap(turn_.path.lanes, lanes);
+      std::swap(alive_, alive);
+    };
+    exchange();
+    body();
+    exchange();
+  }
 
   // The rest is for handlers.
 

@@ -55,3 +55,7 @@ MODIFIER(ElementType, "elemtype") MODIFIER(SwizzleMode, "swizzle_mode") MODIFIER
 
 // Scopes of memory ordering, beside .cta
 MODIFIER(Cluster, "cluster") MODIFIER(Gpu, "gpu") MODIFIER(System, "sys") MODIFIER(AcquireRelease, "acq_rel")
+MODIFIER(LaunchDependents, "launch_dependents")
+
+// The checker's own: the last source is the pointer from which the address was derived
+MODIFIER(Derived, "derived")

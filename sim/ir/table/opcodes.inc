@@ -239,7 +239,8 @@ OPCODE(Return, Control, Plain, "=", "ret uni?")
 OPCODE(Exit, Control, Plain, "=", "exit")
 OPCODE(Trap, Control, Plain, "=", "trap; brkpt")
 // A launch starts only after the one before it has ended, which satisfies both forms of griddepcontrol.
-OPCODE(Nop, Control, NoEffect, "=", "griddepcontrol@DependentLaunch launch_dependents|wait")
+OPCODE(GridDependency, Control, NoEffect, "=", "griddepcontrol@DependentLaunch launch_dependents|wait")
+OPCODE(Nop, Control, NoEffect, "=", "")
 // There are no performance monitors to tell.
 OPCODE(PmEvent, Control, NoEffect, "= U", "pmevent mask?")
 // Something we could not read. Executing it is an error; `note` says what it was.

@@ -90,7 +90,7 @@ class Folder {
     if (is_integer_conversion(instruction))
       return !ir::is_signed(instruction.second_type) ||
              ir::size_of(instruction.type) <= ir::size_of(instruction.second_type);
-    return is_one_of(instruction.opcode, {Opcode::Pack, Opcode::Unpack, Opcode::Nop});
+    return is_one_of(instruction.opcode, {Opcode::Pack, Opcode::Unpack, Opcode::Nop, Opcode::GridDependency});
   }
 
   bool joins_readers(uint32_t index) {

@@ -25,16 +25,46 @@ LaneMask without_equal_stores(const Warp& warp, const Op& op, LaneMask lanes) {
   return lanes & ~repeats;
 }
 
+unsigned shuffled_from(const Warp& warp, const Op& op, unsigned lane) {
+  return semantics::shuffle_source(engine::shuffle_mode(*op.instruction), lane,
+                                   engine::source_value(warp, &op, 1, lane),
+                                   engine::source_value(warp, &op, 2, lane)) %
+         kLanes;
+}
+
+const LaneMask* member_masks(const Warp& warp, const Op& op) {
+  return warp.source<LaneMask>(engine::source_slot(&op, op.instruction->sources.size() - 1));
+}
+
+LaneMask lanes_with(const LaneMask* masks, LaneMask members) {
+  LaneMask lanes = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    lanes |= masks[lane] == members ? engine::kLaneBits[lane] : 0;
+  return lanes;
+}
+
 }  // namespace
 
 void BlockChecker::on_start(engine::Block& block) {
   const size_t warps = block.warps().size();
-  block_.launch.blocks[&block] = &block_;
+  if (!std::exchange(own_, &block)) {
+    block_.shard.blocks[&block] = &block_;
+    block_.undefined.resize(warps);
+    block_.locals.resize(warps);
+  }
   block_.order.start(block, warps);
-  block_.undefined.resize(warps);
   for (UndefinedValues& undefined : block_.undefined) undefined.reset();
+  for (LocalWords& locals : block_.locals)
+    locals.enter(*block.launch().program->entry().function, 0, engine::kAllLanes);
   memory_.start();
   convergence_.start(warps);
+  end_phase();
+}
+
+// Only while no other block of the shard is under way.
+void BlockChecker::end_phase() {
+  Shard& shard = block_.shard;
+  if (!shard.orders_blocks && shard.blocks.size() == 1) ++shard.phase;
 }
 
 void BlockChecker::on_instruction(const Warp& warp, const Op& op, LaneMask active) {
@@ -44,8 +74,33 @@ void BlockChecker::on_instruction(const Warp& warp, const Op& op, LaneMask activ
   const Opcode opcode = op.instruction->opcode;
   if (ir::is_arithmetic(opcode) || opcode == Opcode::Branch) return;
   const LaneMask lanes = engine::guarded_lanes(warp, op, active);
-  if (lanes != 0 && (lanes == engine::kAllLanes || !ir::needs_whole_warp(opcode)))
-    check_effect(warp, op, lanes);
+  if (lanes == 0 || (lanes != engine::kAllLanes && ir::needs_whole_warp(opcode))) return;
+  if (!ir::is_simple_access(opcode)) {
+    check_effect(warp, op, lanes, Engine::Interpreter);
+  } else if (op.instruction->space != ir::Space::KernelParam) {
+    std::array<uint64_t, kLanes> addresses;
+    check_access(warp, engine::access_event(warp, op, lanes, addresses.data(), block_.shard.simd),
+                 Engine::Interpreter);
+  }
+}
+
+// What a shuffle takes from an absent lane is undefined, and only the interpreter can follow that.
+bool BlockChecker::on_compiled_instruction(const Warp& warp, const Op& op, LaneMask lanes) {
+  if (op.instruction->opcode != Opcode::Shfl) return check_effect(warp, op, lanes, Engine::Compiled);
+  const LaneMask* masks = member_masks(warp, op);
+  if ((lanes & lanes_with(masks, engine::kAllLanes)) == engine::kAllLanes) return true;
+  for (const unsigned lane : SetBits(lanes)) {
+    if (((masks[lane] & lanes) >> shuffled_from(warp, op, lane) & 1) == 0) return false;
+  }
+  return true;
+}
+
+bool BlockChecker::check_access(const Warp& warp, const engine::AccessEvent& event, Engine engine) {
+  if (!memory_.check_single(warp, event, engine)) return false;
+  const ir::Instruction& access = *event.op->instruction;
+  if (block_.shard.sites.has_meetings && !ir::is_load(access.opcode) && access.space != ir::Space::CallParam)
+    convergence_.note_effect(warp, *event.op, event.lanes);
+  return true;
 }
 
 void BlockChecker::require_defined(const Warp& warp, const Op& op, engine::Slot slot, LaneMask lanes,
@@ -65,14 +120,15 @@ void BlockChecker::follow_values(const Warp& warp, const Op& op, LaneMask active
   if (instruction.is_guarded()) require_defined(warp, op, op.guard, active, kBranch);
   const LaneMask lanes = engine::guarded_lanes(warp, op, active);
   if (ir::is_collective(opcode) || (ir::needs_whole_warp(opcode) && lanes != engine::kAllLanes)) return;
+  if (ir::needs_whole_warp(opcode) && !instruction.dests.empty() && !ir::is_compound_access(opcode))
+    return matrices_.follow(warp, op);
   if (ir::is_arithmetic(opcode)) return undefined.compute(warp, op, lanes);
-  if (opcode == Opcode::Mma || opcode == Opcode::NarrowMma) return undefined.multiply(op);
   if (opcode == Opcode::Return || opcode == Opcode::Exit) return undefined.define_frame(lanes);
   if (opcode == Opcode::BranchIndexed || opcode == Opcode::Call)
     require_defined(warp, op, engine::source_slot(&op, 0), lanes, kBranch);
   if (has(opcode, ir::Trait::SimpleAccess | ir::Trait::CompoundAccess) && unit_of(opcode) == ir::Unit::Memory)
     require_defined(warp, op, engine::source_slot(&op, 0), lanes, "decides an address");
-  if (!is_atomic(opcode)) undefined.define_results(op, lanes);
+  if (!is_atomic(opcode) && !ir::needs_whole_warp(opcode)) undefined.define_results(op, lanes);
 }
 
 // Textures and surfaces cannot go out of bounds, and tensormap.replace edits a map that its thread owns.
@@ -84,54 +140,68 @@ static_assert(ir::holds_for_every_opcode([](Opcode opcode) {
               }),
               "check_effect must know how each memory instruction accesses memory");
 
-void BlockChecker::check_effect(const Warp& warp, const Op& op, LaneMask lanes) {
+bool BlockChecker::check_effect(const Warp& warp, const Op& op, LaneMask lanes, Engine engine) {
   const Opcode opcode = op.instruction->opcode;
-  if (ir::is_simple_access(opcode)) {
-    if (!ir::is_load(opcode)) convergence_.note_effect(warp, op, lanes);
-    memory_.check_single(warp, op, lanes);
-  } else if (ir::is_bulk_copy(opcode)) {
+  if (ir::is_compound_access(opcode) && ir::needs_whole_warp(opcode))
+    return matrices_.check(warp, op, engine);
+  if (ir::is_bulk_copy(opcode)) {
     for (const unsigned lane : SetBits(without_equal_stores(warp, op, lanes))) copy_in_bulk(warp, op, lane);
-  } else if (ir::is_compound_access(opcode) && ir::needs_whole_warp(opcode)) {
-    block_.order.sync_lanes(warp, lanes);
-    memory_.check_matrix(warp, op);
-    block_.order.sync_lanes(warp, lanes);
   } else if (ir::uses_mbarrier(opcode)) {
     use_mbarriers(warp, op, lanes);
   } else if (has(opcode, ir::Trait::Fence)) {
-    block_.order.fence(warp, lanes, !op.instruction->has(Modifier::Cta));
+    block_.order.fence(warp, lanes, scope_of(*op.instruction), !op.instruction->has(Modifier::Release));
   } else {
     check_by_opcode(warp, op, lanes);
   }
+  return true;
 }
 
 void BlockChecker::check_by_opcode(const Warp& warp, const Op& op, LaneMask lanes) {
   const ir::Instruction& instruction = *op.instruction;
   Order& order = block_.order;
-  const Agent copier = instruction.has(Modifier::Bulk) ? Agent::BulkStore : Agent::Copy;
   switch (instruction.opcode) {
-    case Opcode::NarrowMma:
-    case Opcode::Mma: return order.sync_lanes(warp, lanes);
     case Opcode::WgmmaCommit: return order.commit(warp, lanes, Agent::Product);
     case Opcode::CopyAsync: return memory_.check_copy(warp, op, lanes);
-    case Opcode::CopyCommit: return order.commit(warp, lanes, copier);
-    case Opcode::CopyWait:
-      if (!instruction.has(Modifier::WaitAll))
-        return order.wait(warp, lanes, copier, engine::source_value(warp, &op, 0, 0));
-      order.commit(warp, lanes, copier);
-      return order.wait(warp, lanes, copier, 0);
+    case Opcode::CopyCommit:
+      if (!instruction.has(Modifier::Bulk)) return order.commit(warp, lanes, Agent::Copy);
+      order.commit(warp, lanes, Agent::BulkRead);
+      return order.commit(warp, lanes, Agent::BulkWrite);
+    case Opcode::CopyWait: return wait_for_copies(warp, op, lanes);
     case Opcode::TensorMapCopy: return memory_.check_map_copy(warp, op, std::countr_zero(lanes));
-    case Opcode::ClusterArrive: return arrive_in_cluster(warp, warp.alive());
-    case Opcode::Exit:
-      block_.launch.has_run_out_of_clocks |= order.has_run_out();
-      if (warp.block().cluster().size() > 1) arrive_in_cluster(warp, lanes);
+    case Opcode::ClusterArrive:
+      return arrive_in_cluster(warp, instruction.has(Modifier::Relaxed)
+                                         ? order.send_relaxed(warp, Scope::Cluster)
+                                         : order.send(warp, warp.alive()));
+    case Opcode::ProxyFence:
+      if (instruction.has(Modifier::Sync)) return;  // wgmma.fence, which is about registers
+      if (instruction.has(Modifier::Release)) order.fence(warp, lanes, Scope::Cluster, false);
+      return order.fence_proxy(warp, lanes, instruction.space);
+    case Opcode::GridDependency:
+      if (!instruction.has(Modifier::LaunchDependents) && block_.shard.launch.may_start_early)
+        order.await_launch(warp);
       return;
     default: break;
   }
 }
 
-void BlockChecker::arrive_in_cluster(const Warp& warp, LaneMask lanes) {
+void BlockChecker::wait_for_copies(const Warp& warp, const Op& op, LaneMask lanes) {
+  const ir::Instruction& wait = *op.instruction;
+  Order& order = block_.order;
+  if (wait.has(Modifier::WaitAll)) order.commit(warp, lanes, Agent::Copy);
+  const uint32_t pending = wait.has(Modifier::WaitAll) ? 0 : engine::source_value(warp, &op, 0, 0);
+  order.wait(warp, lanes, wait.has(Modifier::Bulk) ? Agent::BulkRead : Agent::Copy, pending);
+  if (wait.has(Modifier::Bulk) && !wait.has(Modifier::Read))
+    order.wait(warp, lanes, Agent::BulkWrite, pending);
+}
+
+void BlockChecker::arrive_in_cluster(const Warp& warp, const Message& message) {
   const engine::Cluster& cluster = warp.block().cluster();
-  order_of(cluster.block(0)).add_to_phase(&cluster, block_.order.send(warp, lanes));
+  order_of(cluster.block(0)).add_to_phase(&cluster, message);
+}
+
+// Threads that have exited count as having arrived.
+void BlockChecker::on_finish(const Warp& warp) {
+  if (warp.block().cluster().size() > 1) arrive_in_cluster(warp, block_.order.send(warp, engine::kAllLanes));
 }
 
 void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes) {
@@ -146,10 +216,15 @@ void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes)
         opcode != Opcode::MbarrierTransact)
       continue;
     const engine::MbarrierPlace place = engine::mbarrier_of(warp, &op, first);
-    order_of(*place.block)
-        .add_to_phase(place.state, opcode == Opcode::CopyArrive
-                                       ? Message{block_.order.started(warp, same, Agent::Copy), {}}
-                                       : block_.order.send(warp, same));
+    Order& order = block_.order;
+    Message message;
+    if (opcode == Opcode::CopyArrive) {
+      message.known = order.started(warp, same, Agent::Copy);
+    } else {
+      const bool is_relaxed = opcode == Opcode::MbarrierArrive && op.instruction->has(Modifier::Relaxed);
+      message = is_relaxed ? order.send_relaxed(warp, Scope::Block) : order.send(warp, same);
+    }
+    order_of(*place.block).add_to_phase(place.state, message);
   }
 }
 
@@ -175,24 +250,36 @@ void BlockChecker::on_wait_over(const Warp& warp, const Op& op, LaneMask lanes) 
   });
 }
 
-void BlockChecker::on_release(uint32_t barrier, std::span<Warp* const> waiting) {
-  convergence_.check_barrier(waiting);
-  block_.order.release_barrier(barrier, waiting);
+void BlockChecker::on_arrival(const Warp& warp, const engine::Arrival& arrival) {
+  convergence_.note_arrival(warp, arrival);
+  block_.order.arrive(warp, arrival);
 }
 
+void BlockChecker::on_release(uint32_t barrier, std::span<Warp* const> waiting) {
+  convergence_.check_barrier(waiting);
+  const uint32_t phase = block_.order.phase();
+  block_.order.release_barrier(barrier, waiting);
+  if (block_.order.phase() != phase) end_phase();
+}
+
+void BlockChecker::on_whole_barrier() {
+  block_.order.pass_whole_barrier(own_->warps());
+  end_phase();
+}
+
+// Of the collectives, only __syncwarp() orders memory.
 void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
   const auto waiting = std::ranges::find_if(
       warp.waiting_paths(), [&](const engine::Path& path) { return (path.lanes & lanes) != 0; });
   const bool is_running = waiting == warp.waiting_paths().end();
   engine::Path path{&op, is_running ? &warp.frame() : waiting->frame};
-  const auto* masks = warp.source<LaneMask>(engine::source_slot(&op, op.instruction->sources.size() - 1));
+  const LaneMask* masks = member_masks(warp, op);
   for (; lanes != 0; lanes &= ~path.lanes) {
     const LaneMask members = masks[std::countr_zero(lanes)];
-    path.lanes = 0;
-    for (unsigned lane = 0; lane < kLanes; ++lane) path.lanes |= LaneMask{masks[lane] == members} << lane;
-    path.lanes &= lanes;
+    path.lanes = lanes & lanes_with(masks, members);
     convergence_.check_members(warp, path, members, is_running ? masks : nullptr);
-    block_.order.sync_lanes(warp, (members & warp.alive()) | path.lanes);
+    if (op.instruction->opcode == Opcode::WarpSync)
+      block_.order.sync_lanes(warp, (members & warp.alive()) | path.lanes);
     follow_collective(warp, path, (members & warp.alive()) | path.lanes);
   }
 }
@@ -210,11 +297,8 @@ void BlockChecker::follow_collective(const Warp& warp, const engine::Path& path,
   const LaneMask spoiled = undefined.lanes(offered) & path.lanes;
   std::array<Undefined, kLanes> results{};
   if (instruction.opcode == Opcode::Shfl) {
-    const semantics::ShuffleMode mode = engine::shuffle_mode(instruction);
     for (const unsigned lane : SetBits(path.lanes)) {
-      const unsigned source = semantics::shuffle_source(mode, lane, engine::source_value(warp, &op, 1, lane),
-                                                        engine::source_value(warp, &op, 2, lane)) %
-                              kLanes;
+      const unsigned source = shuffled_from(warp, op, lane);
       if ((spoiled >> source & 1) != 0) results[lane] = undefined.get(offered, source);
       if ((members >> source & 1) == 0)
         results[lane] = {engine::kAllLanes,
@@ -241,13 +325,14 @@ void BlockChecker::on_value_passed(const Warp& warp, LaneMask lanes, uint32_t fr
 void BlockChecker::on_fault(const Warp& warp, const Op& op, unsigned lane, engine::Fault::Kind kind,
                             std::string_view cause) {
   using enum engine::Fault::Kind;
-  block_.launch.has_faulted = true;
-  if (&op == block_.launch.last_bad_access && (kind == IllegalAddress || kind == MisalignedAddress)) return;
+  block_.shard.has_faulted = true;
+  if (op.instruction == block_.shard.last_bad_access && (kind == IllegalAddress || kind == MisalignedAddress))
+    return;
   Defect::Kind found = kind == Deadlock ? Defect::Kind::Deadlock : Defect::Kind::Fault;
   if (kind == MisalignedAddress) found = Defect::Kind::Misaligned;
   if (kind == IllegalAddress && cause.starts_with("illegal ")) found = Defect::Kind::OutOfBounds;
   if (kind == IllegalAddress && cause.starts_with("free of ")) found = Defect::Kind::BadFree;
-  Reporter& reporter = block_.launch.reporter;
+  Reporter& reporter = block_.shard.reporter;
   reporter.add(found, op, nullptr, [&](Defect& defect) {
     constexpr std::string_view kRepeated = "deadlock: ";
     defect.message = cause.substr(cause.starts_with(kRepeated) ? kRepeated.size() : 0);

@@ -1,86 +1,43 @@
 #include "sim/tools/check/checker.h"
 
-#include <unistd.h>
-
-#include "sim/engine/grid/parallel_grid.h"
-#include "sim/tools/check/block_checker.h"
-#include "support/io.h"
+#include "sim/tools/check/checked_launch.h"
 #include "support/text.h"
 
 namespace softwarp::check {
 
-class Checker::Run final : public engine::Execution, engine::Tool {
- public:
-  Run(Checker& checker, const engine::Launch& launch)
-      : Execution(launch),
-        allocations_(checker.allocations_),
-        state_(new LaunchState{launch,
-                               checker.sites_of(launch.program),
-                               checker.allocations_,
-                               checker.shadow_pool_,
-                               {launch, checker.log_},
-                               checker.simd_}),
-        grid_(std::make_unique<engine::ParallelGrid>(launch, 1, static_cast<Tool*>(this))) {}
-
-  // The launch may have failed for want of memory, so its shadow memory goes before anything is reported.
-  ~Run() override {
-    const std::scoped_lock lock(allocations_);
-    grid_.reset();
-    state_->global.clear();
-    state_->pool.shrink();
-    try {
-      conclude();
-    } catch (const std::bad_alloc&) {
-      tell_user("the host ran out of memory, and the checker cannot go on");
-      _exit(1);
-    }
-    state_.reset();
-  }
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-
-  unsigned parallelism() const override { return 1; }
-  uint64_t finished_blocks() const override { return grid_->finished_blocks(); }
-
- private:
-  void conclude() {
-    if (const auto& failure = fault(); failure && !state_->has_faulted)
-      state_->reporter.add_failure(Defect::Kind::Fault, failure->what());
-    state_->reporter.flush();
-    if (!state_->has_run_out_of_clocks) return;
-    state_->reporter.add_failure(
-        Defect::Kind::Unchecked,
-        text("a block of {} synchronised too often for the checker, which may have missed races after that; "
-             "check it with a smaller grid or fewer rounds",
-             demangle(launch().kernel().name)));
-  }
-
-  std::unique_ptr<engine::Observer> make_observer() override {
-    return std::make_unique<BlockChecker>(*state_);
-  }
-  Progress advance() override {
-    const std::scoped_lock lock(allocations_);
-    return grid_->advance();
-  }
-
-  Allocations& allocations_;
-  std::unique_ptr<LaunchState> state_;
-  std::unique_ptr<engine::ParallelGrid> grid_;
-};
-
-Checker::Checker(memory::AddressSpace& memory, FindingLog::Sink sink) : log_(std::move(sink)) {
-  memory.watch(allocations_);
+Checker::Checker(memory::AddressSpace& memory, FindingLog::Sink sink, bool guards_host)
+    : log_(std::move(sink)),
+      tasks_(allocations_, log_, guards_host),
+      pools_(std::make_unique<ShadowPools>()) {
+  memory.watch(*this);
 }
 
-std::unique_ptr<engine::Execution> Checker::start(const engine::Launch& launch) {
-  const std::scoped_lock lock(allocations_);
-  return std::make_unique<Run>(*this, launch);
+Checker::~Checker() = default;
+
+unsigned Checker::parallelism_of(const engine::Launch& launch) {
+  return CheckedLaunch::count_shards(launch, sites_of(launch.program));
+}
+
+std::unique_ptr<engine::Execution> Checker::start(const engine::Launch& launch, std::shared_ptr<Job> job) {
+  return std::make_unique<CheckedLaunch>(launch, sites_of(launch.program),
+                                         CheckedLaunch::Services{allocations_, *pools_, log_, tasks_, simd_},
+                                         std::move(job));
 }
 
 const Sites& Checker::sites_of(const std::shared_ptr<const engine::Program>& program) {
+  const std::scoped_lock lock(sites_mutex_);
   if (const auto known = sites_.find(program); known != sites_.end()) return known->second;
   std::erase_if(sites_, [](const auto& entry) { return entry.first.expired(); });
   return sites_.try_emplace(program, *program).first->second;
+}
+
+void Checker::on_allocate(const memory::Allocation& allocation, Source source) {
+  allocations_.add(allocation, source, source == Source::Program ? current_host_call() : HostCall{});
+}
+
+void Checker::on_release(uint64_t address, uint64_t bytes) {
+  tasks_.forget({address, address + bytes});
+  allocations_.release({address, address + bytes}, current_host_call());
 }
 
 void Checker::add_call(Defect::Kind kind, std::string message, const TrackedAllocation* region) {
@@ -91,44 +48,33 @@ void Checker::add_call(Defect::Kind kind, std::string message, const TrackedAllo
   log_.add(defect);
 }
 
-void Checker::report_call(Defect::Kind kind, std::string message) {
-  const std::scoped_lock lock(allocations_);
-  add_call(kind, std::move(message), nullptr);
-}
-
 void Checker::report_bad_free(uint64_t address) {
-  const std::scoped_lock lock(allocations_);
-  allocations_.catch_up();
-  const TrackedAllocation* region = allocations_.containing(address);
+  const Allocations::Pointer region = allocations_.containing(address);
   std::string why = "no CUDA call allocated";
   if (region) {
-    why = region->source == memory::Watcher::Source::Pool || region->freed_by
+    why = region->source == memory::Watcher::Source::Pool || region->is_freed
               ? "has been freed already"
               : "is not this function's to free";
     if (address != region->allocation.address)
       why = text("is {} bytes into an allocation", address - region->allocation.address);
   }
-  add_call(Defect::Kind::BadFree, text("free of {:#x}, which {}", address, why), region);
+  add_call(Defect::Kind::BadFree, text("free of {:#x}, which {}", address, why), region.get());
 }
 
 void Checker::report_bad_copy(uint64_t address, const std::string& why) {
-  const std::scoped_lock lock(allocations_);
-  allocations_.catch_up();
-  const TrackedAllocation* region = allocations_.containing(address);
-  add_call(region && region->freed_by ? Defect::Kind::UseAfterFree : Defect::Kind::BadCopy, why, region);
+  const Allocations::Pointer region = allocations_.containing(address);
+  add_call(region && region->is_freed ? Defect::Kind::UseAfterFree : Defect::Kind::BadCopy, why,
+           region.get());
 }
 
 void Checker::report_leaks(std::optional<int> device) {
-  const std::scoped_lock lock(allocations_);
-  allocations_.catch_up();
-  for (const auto& [address, region] : allocations_.all()) {
-    const memory::Allocation& allocation = region.allocation;
-    if (region.freed_by || region.source == memory::Watcher::Source::Internal ||
-        allocation.kind == memory::Kind::Registered ||
+  for (const Allocations::Pointer& region : allocations_.in_use()) {
+    const memory::Allocation& allocation = region->allocation;
+    if (region->source == memory::Watcher::Source::Internal || allocation.kind == memory::Kind::Registered ||
         device.value_or(allocation.device) != allocation.device)
       continue;
     Defect defect{.kind = Defect::Kind::Leak, .message = text("{} bytes are never freed", allocation.size)};
-    log_.attach(defect, region);
+    log_.attach(defect, *region);
     log_.add(defect);
   }
 }

@@ -32,7 +32,8 @@ bool can_reach(const ir::ControlFlow& flow, uint32_t from, uint32_t to) {
 // with no lines at all, an operand that several instructions set is the sign.
 bool may_be_merged(const ir::Kernel& kernel, const ir::Instruction& effect) {
   if (effect.location.is_guessed || effect.location.source_line != 0) return effect.location.is_guessed;
-  return std::ranges::any_of(effect.sources, [&](const ir::Operand& source) {
+  const size_t own = effect.sources.size() - (effect.has(ir::Modifier::Derived) ? 1 : 0);
+  return std::ranges::any_of(std::span(effect.sources).first(own), [&](const ir::Operand& source) {
     int writers = 0;
     for (const ir::Instruction& instruction : kernel.functions[0].code)
       ir::for_each_register_written(instruction,
@@ -45,31 +46,40 @@ bool may_be_merged(const ir::Kernel& kernel, const ir::Instruction& effect) {
 
 void Convergence::start(size_t warps) {
   effects_.resize(warps);
+  arrivals_.resize(warps);
   for (Effects& effects : effects_) effects.clear();
 }
 
 void Convergence::note_effect(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) {
   Effects& effects = effects_[warp.index()];
+  if (effects.size() == 1 && (effects[0].second & ~lanes) == 0)
+    return void(effects[0] = {in_kernel(&op, &warp.frame()), lanes});
   for (auto& effect : effects) effect.second &= ~lanes;
   std::erase_if(effects, [](const auto& effect) { return effect.second == 0; });
   effects.emplace_back(in_kernel(&op, &warp.frame()), lanes);
 }
 
+void Convergence::note_arrival(const engine::Warp& warp, const engine::Arrival& arrival) {
+  std::vector<engine::Path>& paths = arrivals_[warp.index()];
+  arrival.op ? paths.assign(1, {arrival.op, &warp.frame(), warp.alive()})
+             : paths.assign(warp.waiting_paths().begin(), warp.waiting_paths().end());
+}
+
 bool Convergence::is_only_after(const engine::Op& effect, const engine::Op& sync) {
-  const auto [entry, is_new] = is_only_after_.try_emplace({&effect, &sync});
+  const auto [entry, is_new] = is_only_after_.try_emplace({effect.number, sync.number});
   if (!is_new) return entry->second;
-  const ir::ControlFlow& flow = *launch_.launch.program->entry().flow;
-  return entry->second = &effect != &sync &&
+  const ir::ControlFlow& flow = *shard_.launch.program->entry().flow;
+  return entry->second = effect.number != sync.number &&
                          flow.meeting_point(sync.number, effect.number) == effect.number &&
                          !can_reach(flow, effect.number, sync.number) &&
-                         !may_be_merged(launch_.launch.kernel(), *effect.instruction);
+                         !may_be_merged(shard_.launch.kernel(), *effect.instruction);
 }
 
 void Convergence::check_absent(Defect::Kind kind, const engine::Warp& warp, const engine::Path& path,
                                const engine::Warp& other, LaneMask absent) {
   for (const auto& [effect, lanes] : effects_[other.index()]) {
     if ((lanes & absent) == 0 || !is_only_after(*effect, *in_kernel(path.op, path.frame))) continue;
-    Reporter& reporter = launch_.reporter;
+    Reporter& reporter = shard_.reporter;
     reporter.add(kind, *path.op, nullptr, [&](Defect& defect) {
       defect.message =
           kind == Defect::Kind::SyncMask
@@ -88,16 +98,16 @@ void Convergence::check_barrier(std::span<engine::Warp* const> waiting) {
   const engine::Warp* first_warp = nullptr;
   engine::Path first;
   for (const engine::Warp* warp : waiting) {
-    for (const engine::Path& path : warp->waiting_paths()) {
+    for (const engine::Path& path : arrivals_[warp->index()]) {
       const ir::Instruction& barrier = *path.op->instruction;
       const ir::Operand& count = barrier.sources[1];
-      const bool is_aligned = barrier.has(ir::Modifier::Aligned) || launch_.launch.kernel().word_addressed;
+      const bool is_aligned = barrier.has(ir::Modifier::Aligned) || shard_.launch.kernel().word_addressed;
       if (!is_aligned || barrier.has(ir::Modifier::Arrive) || count.is(ir::Operand::Kind::Register) ||
           count.value != 0)
         return;
       if (!first_warp) std::tie(first_warp, first) = std::pair(warp, path);
       if (path.op == first.op) continue;
-      Reporter& reporter = launch_.reporter;
+      Reporter& reporter = shard_.reporter;
       return reporter.add(Defect::Kind::DivergentBarrier, *first.op, path.op, [&](Defect& defect) {
         defect.message = "threads of one block wait at different barriers";
         defect.events = {
@@ -115,7 +125,7 @@ void Convergence::check_barrier(std::span<engine::Warp* const> waiting) {
 
 void Convergence::check_members(const engine::Warp& warp, const engine::Path& path, LaneMask members,
                                 const uint32_t* all_masks) {
-  Reporter& reporter = launch_.reporter;
+  Reporter& reporter = shard_.reporter;
   if (const LaneMask left_out = path.lanes & ~members) {
     reporter.add(Defect::Kind::SyncMask, *path.op, nullptr, [&](Defect& defect) {
       defect.message = text("lane {} takes part with the mask {:#010x}, which leaves it out",

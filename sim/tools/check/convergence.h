@@ -11,11 +11,12 @@ namespace softwarp::check {
 // it, shows that the barrier stands in a divergent branch. For one block.
 class Convergence {
  public:
-  explicit Convergence(LaunchState& launch) : launch_(launch) {}
+  explicit Convergence(Shard& shard) : shard_(shard) {}
 
   void start(size_t warps);
   // Of a store, or the like.
   void note_effect(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);
+  void note_arrival(const engine::Warp& warp, const engine::Arrival& arrival);
   void check_barrier(std::span<engine::Warp* const> waiting);
   // For the lanes that have one member mask.
   void check_members(const engine::Warp& warp, const engine::Path& path, LaneMask members,
@@ -29,9 +30,10 @@ class Convergence {
                     const engine::Warp& other, LaneMask absent);
   bool is_only_after(const engine::Op& effect, const engine::Op& sync);
 
-  LaunchState& launch_;
-  std::vector<Effects> effects_;  // by warp
-  std::map<std::pair<const engine::Op*, const engine::Op*>, bool> is_only_after_;
+  Shard& shard_;
+  std::vector<Effects> effects_;                     // by warp
+  std::vector<std::vector<engine::Path>> arrivals_;  // likewise, at its latest barrier
+  std::map<std::pair<uint32_t, uint32_t>, bool> is_only_after_;
 };
 
 }  // namespace softwarp::check

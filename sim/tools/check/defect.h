@@ -27,6 +27,11 @@ struct Defect {
     RefusedLaunch,
     Unsupported,
     Unchecked,  // what may have run, but has no verdict
+    StreamRace,
+    HostRace,
+    StaleRead,
+    MissingFence,
+    WeakOrder,  // only a warning
   };
 
   // One step of the story, in a kernel or on the host.
@@ -38,6 +43,7 @@ struct Defect {
     std::string function = {};  // on the host
     std::string text = {};      // of the line
     std::optional<ir::Dim3> block = {}, thread = {};
+    std::string stream = {}, kernel = {};  // in a race between tasks
   };
 
   struct Memory {
@@ -52,6 +58,11 @@ struct Defect {
   std::vector<Event> events = {};  // the first is where it is reported
   std::optional<Memory> allocation = {};
   uint64_t count = 1;  // how often it happened
+  std::string remedy = {};
+  bool is_suppressed = false;
+
+  bool is_warning() const { return kind == Kind::WeakOrder; }
+  bool fails() const { return !is_warning() && !is_suppressed; }
 };
 
 }  // namespace softwarp::check

@@ -76,37 +76,71 @@ std::vector<Defect::Event> frames_at(const void* return_address) {
   return frames;
 }
 
-}  // namespace
+// Our stand-ins for NVIDIA's libraries, and the likes of memcpy.
+bool is_in_library(const void* address) {
+  const link_map* object = object_of(address);
+  const std::filesystem::path path = object ? object->l_name : "";
+  return path.parent_path() == own_folder() ||
+         std::ranges::any_of(std::array{"libsoftwarp-", "libc.so", "libstdc++.so"},
+                             [&](const char* name) { return path.filename().string().starts_with(name); });
+}
 
-HostCall current_host_call() {
+// The frames from the first that `starts` accepts.
+template <class Starts>
+HostCall walk_stack(Starts starts) {
   struct Walk {
+    Starts& starts;
     HostCall call{};
     size_t count = 0;
-  } walk;
+  } walk{starts};
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* data) {
-        auto& [call, count] = *static_cast<Walk*>(data);
+        auto& [is_first, call, count] = *static_cast<Walk*>(data);
         const uintptr_t address = _Unwind_GetIP(context);
-        if (count != 0 || !is_ours(address)) call[count++] = std::bit_cast<const void*>(address);
+        if (count != 0 || is_first(address)) call[count++] = std::bit_cast<const void*>(address);
         return count == call.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &walk);
-  return walk.call[2] ? walk.call : HostCall{};  // below a thread of ours, there is only its start
+  return walk.call;
 }
 
-Defect::Event HostLines::find(const HostCall& call) {
+}  // namespace
+
+HostCall current_host_call() {
+  const HostCall call = walk_stack([](uintptr_t address) { return !is_ours(address); });
+  return call[2] ? call : HostCall{};  // below a thread of ours, there is only its start
+}
+
+// A return address lies just past its instruction.
+HostCall interrupted_host_call(const void* instruction) {
+  HostCall call =
+      walk_stack([&](uintptr_t address) { return address == std::bit_cast<uintptr_t>(instruction); });
+  call[0] = static_cast<const std::byte*>(instruction) + 1;
+  return call;
+}
+
+const HostLines::Lines& HostLines::find(const HostCall& call) {
   const auto [entry, is_new] = known_.try_emplace(call);
-  Defect::Event& best = entry->second;
+  auto& [own, caller] = entry->second;
   bool is_above_stub = false;
+  bool is_found = false;
   for (const void* address : call) {
     if (!is_new || !address) break;
+    if (is_in_library(address)) continue;
     for (const Defect::Event& frame : frames_at(address)) {
       const bool is_generated = std::exchange(is_above_stub, is_launch_stub(frame)) || is_above_stub;
-      if (!is_wrapper(frame) && !is_generated) return best = frame;
-      best = frame;
+      const bool is_users = !is_wrapper(frame) && !is_generated;
+      if (!is_found) {
+        own = frame;
+        is_found = is_users;
+        if (is_found && own.line == 0) return entry->second;
+      } else if (is_users && frame.file != own.file) {
+        if (frame.line != 0) (caller = frame)->action = "called from";
+        return entry->second;
+      }
     }
   }
-  return best;
+  return entry->second;
 }
 
 }  // namespace softwarp::check

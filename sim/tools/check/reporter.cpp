@@ -8,43 +8,52 @@ namespace softwarp::check {
 
 std::string FindingLog::source_line(const std::string& file, uint32_t line) {
   constexpr size_t kLongestShown = 200;
+  const std::scoped_lock lock(mutex_);
   return std::string(trim(sources_.line(file, line)).substr(0, kLongestShown));
 }
 
 Defect::Event FindingLog::host_event(const HostCall& call, std::string action) {
-  Defect::Event event = host_lines_.find(call);
+  const std::scoped_lock lock(mutex_);
+  Defect::Event event = host_lines_.find(call).own;
   event.action = std::move(action);
   if (event.line != 0) event.text = source_line(event.file, event.line);
   return event;
 }
 
+std::optional<Defect::Event> FindingLog::caller_event(const HostCall& call) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Defect::Event> event = host_lines_.find(call).caller;
+  if (event) event->text = source_line(event->file, event->line);
+  return event;
+}
+
 void FindingLog::attach(Defect& defect, const TrackedAllocation& region) {
   defect.allocation = region.describe();
-  if (region.freed_by && region.freed_by->front() && region.source != memory::Watcher::Source::Heap)
-    defect.events.push_back(host_event(*region.freed_by, "freed"));
+  if (region.freed_by.front() && region.source != memory::Watcher::Source::Heap)
+    defect.events.push_back(host_event(region.freed_by, "freed"));
   if (region.allocated_by.front()) defect.events.push_back(host_event(region.allocated_by, "allocated"));
 }
 
-void Reporter::announce(Defect& defect) {
-  defect.kernel = demangle(launch_.kernel().name);
-  log_.add(defect);
-  defect.count = 0;
-}
-
-void Reporter::flush() {
-  for (auto& [key, defect] : counts_) {
-    if (defect.count != 0) announce(defect);
+std::vector<Defect> Reporter::take_news() {
+  std::vector<Defect> news;
+  for (Defect& defect : defects_) {
+    if (defect.count == 0) continue;
+    news.emplace_back(defect).kernel = demangle(launch_.kernel().name);
+    defect.count = 0;
   }
+  return news;
 }
 
-Defect::Event Reporter::event(const engine::Op& op, Actor actor, std::string action) {
+Defect::Event Reporter::event(const engine::Op& op, std::optional<Actor> actor, std::string action) {
   const ir::Kernel& kernel = launch_.kernel();
   const ir::SourceLocation& location = op.instruction->location;
   Defect::Event event{.action = std::move(action),
                       .line = location.source_line,
-                      .ptx_line = kernel.word_addressed ? 0 : location.line,
-                      .block = launch_.grid.at(actor.block),
-                      .thread = launch_.block.at((actor.warp * launch_.device->warp_size) + actor.lane)};
+                      .ptx_line = kernel.word_addressed ? 0 : location.line};
+  if (actor) {
+    event.block = launch_.grid.at(actor->block);
+    event.thread = launch_.block.at((actor->warp * launch_.device->warp_size) + actor->lane);
+  }
   if (event.line != 0) event.file = kernel.files.at(location.source_file);
   if (event.line != 0 && !kernel.word_addressed) event.text = log_.source_line(event.file, event.line);
   if (event.text.empty())
@@ -95,7 +104,7 @@ std::string describe_access(const ir::Instruction& instruction, bool writes) {
   if (is_atomic(instruction.opcode)) return "atomic";
   if (ir::uses_mbarrier(instruction.opcode))
     return writes ? "initialisation of an mbarrier" : "use of an mbarrier";
-  return text("{}{}", agent_of(instruction.opcode) == Agent::Thread ? "" : "asynchronous ",
+  return text("{}{}", agent_of(instruction.opcode, writes) == Agent::Thread ? "" : "asynchronous ",
               writes ? "write" : "read");
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 
 #include "sim/engine/grid/block.h"
 #include "sim/tools/check/memory/allocations.h"
@@ -19,7 +20,7 @@ struct Actor {
   }
 };
 
-// What the reports of all launches, and those about the host, have in common.
+// What the reports of all launches, and those about the host, have in common. Thread-safe.
 class FindingLog {
  public:
   using Sink = std::function<void(const Defect&)>;
@@ -28,15 +29,19 @@ class FindingLog {
   void add(const Defect& defect) const { sink_(defect); }
   std::string source_line(const std::string& file, uint32_t line);
   Defect::Event host_event(const HostCall& call, std::string action);
+  // The line that called the function in which that is, if it is in another file.
+  std::optional<Defect::Event> caller_event(const HostCall& call);
   // Says which memory it is, and where that came from and went.
   void attach(Defect& defect, const TrackedAllocation& region);
 
  private:
   Sink sink_;
+  std::recursive_mutex mutex_;
   SourceFiles sources_;
   HostLines host_lines_;
 };
 
+// Keeps its defects until they are flushed, so that those of a launch come out in the order of its blocks.
 class Reporter {
  public:
   Reporter(const engine::Launch& launch, FindingLog& log) : launch_(launch), log_(log) {}
@@ -44,23 +49,18 @@ class Reporter {
   // `describe(defect)` fills in the first of this kind at these instructions.
   template <class Describe>
   void add(Defect::Kind kind, const engine::Op& op, const engine::Op* other, Describe describe) {
-    const auto [entry, is_new] = counts_.try_emplace({kind, &op, other});
-    if (!is_new) {
-      ++entry->second.count;
-      return;
+    const auto [entry, is_new] =
+        positions_.try_emplace({kind, op.number, other ? other->instruction : nullptr}, defects_.size());
+    if (is_new) {
+      describe(defects_.emplace_back(Defect{.kind = kind, .message = ""}));
+    } else {
+      ++defects_[entry->second].count;
     }
-    entry->second.kind = kind;
-    describe(entry->second);
-    announce(entry->second);
   }
-  // One that no instruction is to blame for.
-  void add_failure(Defect::Kind kind, const std::string& message) const {
-    log_.add({.kind = kind, .message = message});
-  }
-  // Hands over how often each has happened since.
-  void flush();
+  // Each with how often it has happened since the last time.
+  std::vector<Defect> take_news();
 
-  Defect::Event event(const engine::Op& op, Actor actor, std::string action);
+  Defect::Event event(const engine::Op& op, std::optional<Actor> actor, std::string action);
   // For a generic address: "offset 16 of shared memory", or in the teaching ISA's words.
   std::string describe_address(uint64_t address) const;
   void attach(Defect& defect, const TrackedAllocation& region) { log_.attach(defect, region); }
@@ -69,11 +69,10 @@ class Reporter {
   std::string amount(uint64_t bytes) const;
 
  private:
-  void announce(Defect& defect);
-
   const engine::Launch& launch_;
   FindingLog& log_;
-  std::map<std::tuple<Defect::Kind, const engine::Op*, const engine::Op*>, Defect> counts_;
+  std::deque<Defect> defects_;
+  std::map<std::tuple<Defect::Kind, uint32_t, const ir::Instruction*>, size_t> positions_;
 };
 
 // "read", "atomic", "asynchronous write" and so on.

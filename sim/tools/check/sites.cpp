@@ -4,7 +4,9 @@
 #include <set>
 
 #include "sim/engine/events/traffic.h"
+#include "sim/ir/analysis/liveness.h"
 #include "sim/ir/operands/bulk.h"
+#include "support/text.h"
 
 namespace softwarp::check {
 namespace {
@@ -15,9 +17,9 @@ using ir::Opcode;
 using ir::Operand;
 
 // Follows addresses from the names of shared variables through a function's registers.
-class Provenance {
+class VariableFinder {
  public:
-  Provenance(const ir::Kernel& kernel, const ir::Function& function)
+  VariableFinder(const ir::Kernel& kernel, const ir::Function& function)
       : kernel_(kernel), roots_(function.registers.size(), kUnset) {
     for (bool changed = !kernel.shared_variables.empty(); std::exchange(changed, false);) {
       for (const Instruction& instruction : function.code) {
@@ -119,49 +121,117 @@ std::set<uint32_t> find_guesses(const ir::Function& function) {
 
 }  // namespace
 
-Agent agent_of(Opcode opcode) {
+// Volatile accesses count as relaxed ones for the whole system, and membar.gl is for the device.
+Scope scope_of(const Instruction& instruction) {
+  if (instruction.has(Modifier::Cta)) return Scope::Block;
+  if (instruction.has(Modifier::Cluster)) return Scope::Cluster;
+  const bool is_device_by_default = ir::is_atomic(instruction.opcode) || instruction.opcode == Opcode::Fence;
+  return instruction.has(Modifier::Gpu) || (is_device_by_default && !instruction.has(Modifier::System))
+             ? Scope::Device
+             : Scope::System;
+}
+
+Agent agent_of(Opcode opcode, bool writes) {
   switch (opcode) {
     case Opcode::CopyAsync: return Agent::Copy;
     case Opcode::BulkLoad:
     case Opcode::BulkSend: return Agent::BulkLoad;
-    case Opcode::BulkStore: return Agent::BulkStore;
+    case Opcode::BulkStore: return writes ? Agent::BulkWrite : Agent::BulkRead;
     case Opcode::Wgmma: return Agent::Product;
     default: return Agent::Thread;
   }
 }
 
-Sites::Sites(const engine::Program& program) {
-  for (const engine::Routine& routine : program.routines()) add_routine(program.kernel(), routine);
+Sites::Sites(const engine::Program& program)
+    : lines_(new KernelLines{demangle(program.kernel().name), program.kernel().files, {}}) {
+  for (const engine::Routine& routine : program.routines()) {
+    uses_heap |=
+        routine.ops.empty() && is_one_of<std::string_view>(routine.function->name, {"malloc", "free"});
+    add_routine(program.kernel(), routine);
+    find_waits(routine, &routine == &program.entry());
+  }
+  find_places();
 }
 
 // The teaching ISA has no fences, so each of its atomics is one.
 void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine) {
-  const Provenance provenance(kernel, *routine.function);
+  const VariableFinder variables(kernel, *routine.function);
   const std::set<uint32_t> guesses = find_guesses(*routine.function);
   for (const engine::Op& op : routine.ops) {
     const Instruction& access = *op.instruction;
     numbers_.push_back(sites_.size());
+    has_meetings |= has(access.opcode, ir::Trait::BlockBarrier | ir::Trait::MemberMask);
+    if (has(access.opcode, ir::Trait::Fence)) note_release(scope_of(access));
+    lets_next_start |= access.has(Modifier::LaunchDependents);
     const bool is_single = ir::is_simple_access(access.opcode);
     if (!is_single && !ir::is_compound_access(access.opcode) && !ir::uses_mbarrier(access.opcode) &&
         access.opcode != Opcode::TensorMapCopy)
       continue;
     Site& site = sites_.emplace_back(Site{&op, numbers_.back()});
     if (!is_single) {
+      site.is_atomic = ir::is_reduction(access);
       site.is_strong =
-          ir::uses_mbarrier(access.opcode) ? access.opcode != Opcode::MbarrierInit : ir::is_reduction(access);
-      has_agents_ |= agent_of(access.opcode) != Agent::Thread;
+          ir::uses_mbarrier(access.opcode) ? access.opcode != Opcode::MbarrierInit : site.is_atomic;
+      has_agents |= agent_of(access.opcode, false) != Agent::Thread;
       continue;
     }
+    site.is_atomic = is_atomic(access.opcode);
     const bool is_ordered =
-        is_atomic(access.opcode) || access.has(Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire,
-                                               Modifier::Release, Modifier::Cg, Modifier::Cv);
+        site.is_atomic || access.has(Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire,
+                                     Modifier::Release, Modifier::Cg, Modifier::Cv);
     site.is_strong = is_ordered || guesses.contains(&op - routine.ops.data());
-    site.is_block_scoped = access.has(Modifier::Cta);
-    site.observes = is_ordered && !access.dests.empty() && op.slots[0] != engine::RegisterLayout::kSink;
-    site.releases =
-        access.has(Modifier::Release, Modifier::AcquireRelease) || (kernel.word_addressed && is_ordered);
-    site.variable = provenance.variable_of(access.sources[0]);
-    has_block_scopes_ |= site.is_block_scoped;
+    if (ir::is_load(access.opcode)) {
+      site.use = site.is_strong ? Use::StrongRead : Use::Read;
+    } else {
+      site.use = site.is_strong ? Use::StrongWrite : Use::Write;
+    }
+    site.size = engine::bytes_of_lane(access);
+    site.scope = scope_of(access);
+    site.is_read_only = access.has(Modifier::Nc);
+    site.observes = is_ordered && !site.is_read_only && !access.dests.empty() &&
+                    op.slots[0] != engine::RegisterLayout::kSink;
+    const bool is_both = access.has(Modifier::AcquireRelease) || (kernel.word_addressed && is_ordered);
+    site.releases = is_both || access.has(Modifier::Release);
+    site.acquires = is_both || access.has(Modifier::Acquire);
+    site.variable = variables.variable_of(access.sources[0]);
+    has_narrow_scopes |= site.scope < Scope::Device;
+    if (site.releases) note_release(site.scope);
+  }
+}
+
+void Sites::note_release(Scope scope) {
+  publishes |= scope != Scope::Block;
+  publishes_to_host |= scope == Scope::System;
+}
+
+// It takes a loop around a strong read of global memory. A function may be called in a loop.
+void Sites::find_waits(const engine::Routine& routine, bool is_entry) {
+  int64_t last_poll = -1;
+  for (const engine::Op& op : routine.ops) {
+    const Instruction& instruction = *op.instruction;
+    if (ir::is_simple_access(instruction.opcode) && of(op).observes &&
+        is_one_of(instruction.space, {ir::Space::Global, ir::Space::Generic}))
+      last_poll = &op - routine.ops.data();
+    may_wait |= std::ranges::any_of(instruction.sources, [&](const Operand& source) {
+      return source.is(Operand::Kind::Label) && source.index <= last_poll;
+    });
+  }
+  observes |= last_poll >= 0;
+  may_wait |= last_poll >= 0 && !is_entry;
+}
+
+// An unrolled loop has many sites on one line.
+void Sites::find_places() {
+  std::map<std::tuple<uint32_t, uint32_t, Scope, bool, bool>, uint32_t> numbers;
+  for (Site& site : sites_) {
+    const Instruction& access = *site.op->instruction;
+    const ir::SourceLocation& at = access.location;
+    const auto [entry, is_new] =
+        numbers.try_emplace({at.source_file, at.source_line != 0 ? at.source_line : ~at.line, site.scope,
+                             site.is_strong, site.is_atomic},
+                            numbers.size());
+    if (is_new) lines_->places.push_back({at, site.scope, site.is_atomic, site.number});
+    site.place = entry->second;
   }
 }
 

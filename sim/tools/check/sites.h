@@ -4,19 +4,43 @@
 #include <vector>
 
 #include "sim/engine/program/program.h"
+#include "sim/tools/check/footprint.h"
 #include "sim/tools/check/races/records.h"
 
 namespace softwarp::check {
 
+// Which threads a fence or a strong access is meant for. Each includes those before it.
+enum class Scope : uint8_t { Block, Cluster, Device, System };
+Scope scope_of(const ir::Instruction& instruction);
+
 struct Site {
   const engine::Op* op = nullptr;
   uint32_t number = 0;
+  uint32_t place = 0;   // among the KernelLines
+  Use use = Use::Read;  // these two are of a simple access
+  uint8_t size = 0;
+  Scope scope = Scope::System;
   // Atomic, volatile or the like. Two strong accesses never race, if each is in the other's scope.
   bool is_strong = false;
-  bool is_block_scoped = false;
+  bool is_atomic = false;
   bool observes = false;  // it is strong, and what it reads is used
-  bool releases = false;
+  bool releases = false, acquires = false;
+  bool is_read_only = false;                     // ld.global.nc
   const ir::SharedVariable* variable = nullptr;  // the only one that its address can be meant for
+};
+
+// Where a kernel accesses memory. It may outlast the kernel's module.
+struct KernelLines {
+  struct Place {
+    ir::SourceLocation location;
+    Scope scope;
+    bool is_atomic;
+    uint32_t site;  // the first of those that are there
+  };
+
+  std::string kernel;
+  std::vector<std::string> files;
+  std::vector<Place> places;
 };
 
 class Sites {
@@ -26,17 +50,30 @@ class Sites {
   size_t size() const { return sites_.size(); }
   const Site& operator[](uint32_t number) const { return sites_[number]; }
   const Site& of(const engine::Op& op) const { return sites_[numbers_[op.number]]; }
-  bool has_agents() const { return has_agents_; }
-  bool has_block_scopes() const { return has_block_scopes_; }
+  const std::shared_ptr<KernelLines>& lines() const { return lines_; }
+
+  bool has_agents = false;
+  bool has_narrow_scopes = false;  // of strong accesses, below the device
+  bool has_meetings = false;       // barriers or collectives
+  bool publishes = false;          // a fence or a release can order its accesses before another block's
+  bool publishes_to_host = false;
+  bool may_wait = false;  // for another block, launch or the host
+  bool observes = false;  // in global memory
+  bool uses_heap = false;
+  bool lets_next_start = false;  // griddepcontrol.launch_dependents
 
  private:
   void add_routine(const ir::Kernel& kernel, const engine::Routine& routine);
+  void note_release(Scope scope);
+  void find_waits(const engine::Routine& routine, bool is_entry);
+  void find_places();
 
   std::vector<Site> sites_;
   std::vector<uint32_t> numbers_;  // by Op
-  bool has_agents_ = false, has_block_scopes_ = false;
+  std::shared_ptr<KernelLines> lines_;
 };
 
-Agent agent_of(ir::Opcode opcode);
+// A bulk store has two, since its reads and its writes are waited for apart.
+Agent agent_of(ir::Opcode opcode, bool writes);
 
 }  // namespace softwarp::check

@@ -45,6 +45,7 @@ Frame& enter_call(Warp& warp, const Op* call, const Routine& callee, LaneMask la
   }
   check_stack_limit(warp, call, *frame, lanes);
   check_unsized_argument(warp, call, lane, signature, *callee.function);
+  if (Observer* observer = warp.observer()) observer->on_call(warp, *frame, lanes);
   pass_values(warp, lanes, caller, signature.arguments, *frame, callee.function->signature.arguments);
   return *frame;
 }

@@ -132,6 +132,7 @@ void emit_collective(Context& context, uint32_t index) {
   } else {
     assume_all_present(context, instruction.sources.back(), lanes);
   }
+  emit_event(context, index);
   if (context.plan.calls_handler(index)) {
     write_results(context, index,
                   call_handler(context, index, context.word(index), read_for_handler(context, index), lanes));

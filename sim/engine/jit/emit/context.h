@@ -48,6 +48,7 @@ struct Context {
 // empty.
 Values read_for_handler(Context& context, uint32_t index);
 // To and from the scratch rows.
+void store_row(Context& context, const Value& row, const Value& value);
 void store_operands(Context& context, uint32_t index, const Values& sources);
 Values load_results(Context& context, uint32_t index);
 // Gives the instruction's results.
@@ -58,6 +59,7 @@ void write_results(Context& context, uint32_t index, const Values& results);
 
 // Each of these makes the code for one instruction.
 void emit_instruction(Context& context, uint32_t index);  // any but those that end a segment
+void emit_event(Context& context, uint32_t index);        // if it raises one
 void emit_collective(Context& context, uint32_t index);
 void emit_scattered_access(Context& context, uint32_t index);
 void emit_frame_access(Context& context, const ir::Instruction& access, uint32_t place);

@@ -172,7 +172,8 @@ class FunctionEmitter {
     pass_checkpoint(segment().begin);
     for (index_ = segment().begin; index_ < end; ++index_) {
       if (plan_.steps[index_].is_checkpoint) pass_checkpoint(index_);
-      if (!is_harmless(index_)) context_.test_assumptions();
+      if (!is_harmless(index_) || plan_.raises_event(index_)) context_.test_assumptions();
+      if (plan_.steps[index_].lowering != Lowering::Collective) emit_event(context_, index_);
       plan_.is_affine_access(index_) ? accesses_.emit(index_) : emit_instruction(context_, index_);
     }
     context_.test_assumptions();

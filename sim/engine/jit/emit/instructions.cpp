@@ -95,12 +95,6 @@ Value own_element(Context& context, const Value& row, unsigned bits) {
   return row.at(lane * lane.like(bits / 8));
 }
 
-void store_row(Context& context, const Value& row, const Value& value) {
-  if (value.type.count != 0) return row.store(value.type.bits == 1 ? value.as_mask() : value);
-  value.type.bits == 1 ? row.store(value.resized(kLanes, true))
-                       : own_element(context, row, value.type.bits).store(value);
-}
-
 Value load_row(Context& context, const Value& row, Type type) {
   const unsigned bits = bits_of(ir::class_of(type));
   if (type == Type::Pred) return row.load(kWord).as_flags();
@@ -108,6 +102,12 @@ Value load_row(Context& context, const Value& row, Type type) {
 }
 
 }  // namespace
+
+void store_row(Context& context, const Value& row, const Value& value) {
+  if (value.type.count != 0) return row.store(value.type.bits == 1 ? value.as_mask() : value);
+  value.type.bits == 1 ? row.store(value.resized(kLanes, true))
+                       : own_element(context, row, value.type.bits).store(value);
+}
 
 Values read_for_handler(Context& context, uint32_t index) {
   Values sources;

@@ -69,8 +69,8 @@ void find_worthwhile_entries(Plan& plan) {
 void find_turns(Plan& plan) {
   constexpr int32_t kLongestLoop = 128;
   const auto is_call = [](const InstructionPlan& step) { return step.lowering == Lowering::Call; };
-  if (!plan.is_entry() || plan.geometry.block.count() <= plan.geometry.warp_size ||
-      std::ranges::any_of(plan.steps, is_call))
+  if (!plan.is_entry() || plan.geometry.is_observed ||
+      plan.geometry.block.count() <= plan.geometry.warp_size || std::ranges::any_of(plan.steps, is_call))
     return;
   for (const AccessSite& site : plan.sites) {
     if (site.latest == kNowhere) continue;
@@ -191,6 +191,16 @@ bool Plan::calls_handler(uint32_t instruction) const {
     case Lowering::Handler: return true;
     default: return false;
   }
+}
+
+// Parameters belong to one thread and are always defined, so there is nothing to tell of them.
+bool Plan::raises_event(uint32_t instruction) const {
+  const ir::Instruction& own = function().code[instruction];
+  if (!geometry.is_observed || ends_segment(steps[instruction].lowering)) return false;
+  if (ir::is_simple_access(own.opcode))
+    return !is_one_of(own.space, {ir::Space::KernelParam, ir::Space::CallParam});
+  return is_one_of(ir::unit_of(own.opcode), {ir::Unit::Memory, ir::Unit::Sync}) ||
+         is_one_of(own.opcode, {ir::Opcode::Wgmma, ir::Opcode::GridDependency});
 }
 
 bool Plan::broadcasts(const ir::Instruction& shfl) const {

@@ -91,6 +91,8 @@ struct Plan : Version {
   // Whether compiled code may call the instruction's handler. A scattered access does so only for addresses
   // outside its site's range.
   bool calls_handler(uint32_t instruction) const;
+  // Whether compiled code tells an observer of it first.
+  bool raises_event(uint32_t instruction) const;
   // A shuffle in which every lane reads the same one.
   bool broadcasts(const ir::Instruction& shfl) const;
   bool is_read(const ir::Operand& operand) const {

@@ -25,13 +25,14 @@ class SiteFinder {
       const Instruction& instruction = plan_.function().code[i];
       InstructionPlan& step = plan_.steps[i];
       const bool is_affine = plan_.is_affine_access(i);
-      const bool checks = (is_affine && opens_site(i)) || tests_assumption(i);
+      const bool raises_event = plan_.raises_event(i);
+      const bool checks = (is_affine && opens_site(i)) || tests_assumption(i) || raises_event;
       if (!is_affine && has_scattered_site(i)) add_site(i);
       step.is_checkpoint =
           (checks && has_acted) || is_one_of(step.lowering, {Lowering::Barrier, Lowering::Call});
-      has_acted = (has_acted && !checks) || has_side_effect(instruction);
+      has_acted = (has_acted && !checks) || has_side_effect(instruction) || raises_event;
       ir::for_each_register_written(instruction, [&](uint32_t reg) { open_.erase(reg); });
-      if (plan_.calls_handler(i)) {
+      if (plan_.calls_handler(i) || raises_event) {
         plan_.scratch_size =
             std::max(plan_.scratch_size, scratch_slot(instruction.dests.size() + instruction.sources.size()));
       }

@@ -53,9 +53,9 @@ std::string fingerprint(const engine::Program& program, const Version& version) 
   const ir::Function& function = *routine.function;
   std::string bytes;
   append_bytes(bytes, version.geometry.block, version.geometry.warp_size, version.geometry.simd,
-               version.routine == 0, version.is_scalar, version.has_generic_locals,
-               program.kernel().parameter_size, function.frame_size, function.frame_alignment,
-               function.registers.size());
+               version.geometry.is_observed, version.routine == 0, version.is_scalar,
+               version.has_generic_locals, program.kernel().parameter_size, function.frame_size,
+               function.frame_alignment, function.registers.size());
   for (const ir::RegisterClass kind : function.registers) append_bytes(bytes, kind);
   for (const engine::Op& op : routine.ops) append_op(bytes, program.kernel(), op);
   return bytes;

@@ -11,6 +11,7 @@ struct Geometry {
   ir::Dim3 block;
   uint32_t warp_size = engine::kLanes;
   SimdLevel simd = SimdLevel::Avx2;
+  bool is_observed = false;  // the code raises events
 
   bool operator==(const Geometry&) const = default;
 };

@@ -1,6 +1,28 @@
 #include "sim/engine/jit/run/code.h"
 
 namespace softwarp::jit {
+namespace {
+
+AccessShape shape_of(const Plan& plan, const ir::Instruction& access) {
+  if (!ir::is_simple_access(access.opcode)) return {};
+  const Uniformity address = plan.uniformity_of(access.sources[0]);
+  AccessShape shape{static_cast<uint8_t>(engine::bytes_of_lane(access)),
+                    plan.is_scalar || address.is_affine()};
+  shape.steps.stride =
+      engine::AddressSteps::stride_for(address.is_affine() ? address.step(1) : 0, shape.bytes);
+  for (unsigned lane = 1; !plan.is_scalar && address.is_affine() && lane < kLanes; ++lane) {
+    if (address.first_of(lane) == lane) continue;
+    const int64_t step = address.step(lane) - address.step(lane - 1);
+    shape.steps.follows |= LaneMask{step == shape.steps.stride} << lane;
+    shape.steps.repeats |= LaneMask{step == 0} << lane;
+  }
+  if (!access.has(ir::Modifier::Derived)) return shape;
+  shape.has_one_base = plan.is_scalar || plan.uniformity_of(access.sources.back()).is_uniform();
+  shape.base_row = access.sources.size() - 1;
+  return shape;
+}
+
+}  // namespace
 
 Code::Code(Plan made)
     : plan(std::move(made)), handler_ops(plan.decoded->ops), handler_slots(plan.decoded->slots) {
@@ -13,7 +35,7 @@ Code::Code(Plan made)
       if (plan.steps[i].is_checkpoint) note_live(i);
       if (const ir::Instruction& own = plan.function().code[i]; plan.steps[i].lowering == Lowering::Barrier)
         has_plain_barriers &= own.sources[1].value == 0 && !own.has(ir::Modifier::Arrive);
-      if (!plan.calls_handler(i)) continue;
+      if (!plan.calls_handler(i) && !plan.raises_event(i)) continue;
       engine::Op& op = handler_ops[i];
       engine::Slot* slots = handler_slots.data() + (op.all_slots - routine.slots.data());
       const size_t count = op.instruction->dests.size() + op.instruction->sources.size();
@@ -22,9 +44,14 @@ Code::Code(Plan made)
           slots[operand] = scratch_slot(operand);
       }
       op.all_slots = slots;
+      op.run = op.unguarded;
       op.may_sleep = false;  // the loop around it runs out of spin budget, and leaves that to the interpreter
       std::copy_n(slots, std::min(count, op.slots.size()), op.slots.begin());
     }
+  }
+  if (plan.geometry.is_observed) {
+    for (const ir::Instruction& instruction : plan.function().code)
+      shapes.push_back(shape_of(plan, instruction));
   }
   for (const AccessSite& site : plan.sites) {
     const ir::Instruction& access = plan.function().code[site.instruction];

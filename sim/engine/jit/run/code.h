@@ -12,6 +12,15 @@
 
 namespace softwarp::jit {
 
+// The part of an access's event that is known before it runs.
+struct AccessShape {
+  uint8_t bytes = 0;       // of a lane; 0 for any other instruction
+  bool has_steps = false;  // they are always the same
+  engine::AddressSteps steps = {};
+  bool has_one_base = false;
+  uint8_t base_row = 0;  // 0 for none
+};
+
 struct Code {
   explicit Code(Plan made);
 
@@ -22,9 +31,11 @@ struct Code {
   std::atomic<bool> awaits_optimizing = false;
   bool has_plain_barriers = true;  // at each, the whole block waits
 
-  // By instruction, for those that call their handlers: Ops whose registers are the scratch rows.
+  // By instruction, for those that call their handlers or raise events: Ops whose registers are the scratch
+  // rows.
   std::vector<engine::Op> handler_ops;
   std::vector<engine::Slot> handler_slots;
+  std::vector<AccessShape> shapes;  // by instruction, under an observer
   // The registers needed at each place inside a segment where the interpreter may take over.
   std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
   std::vector<Uniformity> site_uniformities;            // of the addresses

@@ -29,7 +29,8 @@ engine::Arrival arrival_at(const Code& code, uint32_t instruction) {
   const ir::Instruction& barrier = code.plan.function().code[instruction];
   return {.barrier = static_cast<uint32_t>(barrier.sources[0].value),
           .expected_threads = static_cast<uint32_t>(barrier.sources[1].value),
-          .waits = !barrier.has(ir::Modifier::Arrive)};
+          .waits = !barrier.has(ir::Modifier::Arrive),
+          .op = &code.plan.decoded->ops[instruction]};
 }
 
 int32_t fuel_under(const engine::HostWatch& watch) {
@@ -69,6 +70,7 @@ void Runner::start() {
   const Workspace* entry =
       workspaces_.best_for(block_.launch().program->entry(), block_.warps()[0].present());
   if (!entry || !entry->code().plan.segment_plans[0].is_worth_entering) return;
+  if (block_.observer() && block_.launch().cluster.count() != 1) return;  // it has to see each warp finish
   together_ = entry;
   entry->begin_block();
   entry->start_warps();
@@ -104,7 +106,7 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
       shared.barrier = barrier_;
       const bool runs_all = given == kFuel;
       stop = together_->run(together_->state(first), together_->state(runs_all ? count - 1 : first), fuel,
-                            runs_all && together_->code().has_plain_barriers);
+                            runs_all && together_->code().has_plain_barriers && !block_.observer());
       barrier_ = shared.barrier;
       next_warp_ = shared.leader->index;
       stopped_warp_ = shared.warp->index;
@@ -122,7 +124,19 @@ std::optional<Stop> Runner::run_round(int64_t& budget) {
   return std::nullopt;
 }
 
-// A barrier that all warps reach in one round needs no bookkeeping.
+// A barrier that all warps reach in one round needs no bookkeeping. An observer wants to know who is missing.
+bool Runner::passes_barrier_unaided() {
+  const engine::Arrival arrival = arrival_at(held_[0].calls.code(), barrier_);
+  if (arrival.expected_threads != 0 || !arrival.waits) return false;
+  engine::Observer* observer = block_.observer();
+  if (!observer) return true;
+  for (const Warp& warp : block_.warps()) {
+    if (together_->state(warp.index()).alive != warp.present()) return false;
+  }
+  observer->on_whole_barrier();
+  return true;
+}
+
 Runner::Together Runner::run_together(int64_t& budget) {
   while (together_) {
     if (budget <= 0) return Together::Running;
@@ -135,8 +149,7 @@ Runner::Together Runner::run_together(int64_t& budget) {
       start();
       continue;
     }
-    const engine::Arrival arrival = arrival_at(held_[0].calls.code(), barrier_);
-    if (arrival.expected_threads != 0 || !arrival.waits) stop_running_together(std::nullopt);
+    if (!passes_barrier_unaided()) stop_running_together(std::nullopt);
     next_warp_ = 0;
     barrier_ = kNowhere;
   }
@@ -146,7 +159,10 @@ Runner::Together Runner::run_together(int64_t& budget) {
 // Tells the block what has happened so far. `last` is why the warp that ran last has stopped.
 void Runner::stop_running_together(std::optional<Stop> last) {
   together_ = nullptr;
-  for (Warp& warp : block_.warps()) warp.hand_over_turn();
+  for (Warp& warp : block_.warps()) {
+    warp.hand_over_turn();
+    warp.note_alive(held_[warp.index()].calls.state().alive);
+  }
   for (Warp& warp : block_.warps()) {
     if (held_[warp.index()].calls.state().alive == 0) {
       conclude(warp, Stop::Done);
@@ -164,6 +180,7 @@ void Runner::conclude(Warp& warp, Stop stop) {
   Held& held = held_[warp.index()];
   const Code& code = held.calls.code();
   const CompiledWarp& state = held.calls.state();
+  warp.note_alive(state.alive);
   if (stop == Stop::Barrier) return warp.wait_at(arrival_at(code, state.instruction));
   if (stop == Stop::OutOfFuel && may_go_on(held.calls)) return;
   held.pause = state.spin_budget < 0 ? kPauseAfterFailure : 0;
@@ -189,7 +206,8 @@ bool Runner::try_entering(Warp& warp, int64_t& allowed) {
     allowed = 1;
   } else if (index != plan.segments[position].begin || !plan.segment_plans[position].is_worth_entering) {
     allowed = std::min<int64_t>(allowed, plan.segments[position].end - index);
-  } else if (take_lanes(*workspace, warp)) {
+  } else if ((!warp.observer() || warp.observer()->lets_go(warp, plan.segment_plans[position].live)) &&
+             take_lanes(*workspace, warp)) {
     workspace->begin_block();
     held.calls.begin(*workspace, warp.index());
     return true;

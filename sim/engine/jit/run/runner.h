@@ -37,6 +37,7 @@ class Runner final : public engine::WarpRunner {
   bool try_entering(engine::Warp& warp, int64_t& allowed);
   std::optional<engine::Warp::Status> interpret(engine::Warp& warp, int64_t& budget);
   std::optional<Stop> run_round(int64_t& budget);
+  bool passes_barrier_unaided();
   void conclude(engine::Warp& warp, Stop stop);
   void stop_running_together(std::optional<Stop> last);
 

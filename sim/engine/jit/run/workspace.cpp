@@ -44,7 +44,15 @@ Workspace::Workspace(const Code& code, engine::Block& block)
       },
       .update = [](CompiledBlock* own, uint32_t instruction, std::byte* base,
                    LaneMask lanes) { static_cast<Workspace*>(own->owner)->update(instruction, base, lanes); },
+      .observe =
+          [](CompiledBlock* own, const CompiledWarp* warp, uint32_t instruction, LaneMask lanes) {
+            return static_cast<uint32_t>(
+                static_cast<Workspace*>(own->owner)->observe(*warp, instruction, lanes));
+          },
       .owner = this};
+  event_.addresses = reinterpret_cast<const uint64_t*>(scratch() + scratch_slot(0));
+  for (size_t element = 0; element < event_.values.size(); ++element)
+    event_.values[element] = scratch() + scratch_slot(1 + element);
   begin_block();
 }
 
@@ -97,12 +105,52 @@ bool Workspace::run_handler(const CompiledWarp& state, uint32_t instruction, Lan
       std::memcpy(&address, scratch() + slot + (size_t{size} * std::countr_zero(lanes)), size);
       renew_range(site, region_around(own, address + op.offset));
     }
-    block_.warps()[state.index].execute_on(scratch(), op, lanes, state.alive);
+    engine::Warp& warp = block_.warps()[state.index];
+    warp.on_rows(scratch(), lanes, state.alive, [&] { op.unguarded(&op, warp, lanes); });
     return true;
   } catch (...) {
     thrown_ = std::current_exception();
     return false;
   }
+}
+
+Verdict Workspace::observe(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept try {
+  const bool goes_on =
+      lanes == 0 || (code_.shapes[instruction].bytes != 0 ? raise_access(state, instruction, lanes)
+                                                          : raise_instruction(state, instruction, lanes));
+  return goes_on ? Verdict::GoOn : Verdict::Interpret;
+} catch (...) {
+  thrown_ = std::current_exception();
+  return Verdict::Threw;
+}
+
+bool Workspace::raise_access(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) {
+  const AccessShape& shape = code_.shapes[instruction];
+  event_.op = &code_.plan.decoded->ops[instruction];
+  event_.lanes = lanes;
+  event_.steps = shape.has_steps
+                     ? shape.steps
+                     : engine::find_steps(event_.addresses, lanes, shape.bytes, code_.plan.geometry.simd);
+  event_.bases = shape.base_row == 0
+                     ? nullptr
+                     : reinterpret_cast<const uint64_t*>(scratch() + scratch_slot(shape.base_row));
+  event_.has_one_base = shape.has_one_base;
+  engine::Warp& warp = block_.warps()[state.index];
+  warp.note_alive(state.alive);
+  return block_.observer()->on_compiled_access(warp, event_);
+}
+
+// A collective's handler tells of the meeting itself.
+bool Workspace::raise_instruction(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) {
+  const engine::Op& op = code_.handler_ops[instruction];
+  engine::Warp& warp = block_.warps()[state.index];
+  bool goes_on = false;
+  warp.on_rows(scratch(), lanes, state.alive, [&] {
+    goes_on = block_.observer()->on_compiled_instruction(warp, op, lanes);
+    if (goes_on && ir::is_collective(op.instruction->opcode) && !code_.plan.calls_handler(instruction))
+      block_.observer()->on_meeting(warp, op, lanes);
+  });
+  return goes_on;
 }
 
 void Workspace::update(uint32_t instruction, std::byte* base, LaneMask lanes) const {

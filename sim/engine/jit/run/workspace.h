@@ -53,6 +53,9 @@ class Workspace {
   }
 
   bool run_handler(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
+  Verdict observe(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
+  bool raise_access(const CompiledWarp& state, uint32_t instruction, LaneMask lanes);
+  bool raise_instruction(const CompiledWarp& state, uint32_t instruction, LaneMask lanes);
   void update(uint32_t instruction, std::byte* base, LaneMask lanes) const;
   bool locate(uint32_t site, LaneMask lanes);
   Region region_around(const AccessSite& site, uint64_t address);
@@ -63,6 +66,7 @@ class Workspace {
   engine::RowBuffer block_state_, warps_;
   std::array<Region, 2> last_global_;  // for reading and for writing
   std::exception_ptr thrown_;
+  engine::AccessEvent event_;  // whose rows are the scratch rows
 };
 
 }  // namespace softwarp::jit

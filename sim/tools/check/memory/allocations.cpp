@@ -1,6 +1,6 @@
 #include "sim/tools/check/memory/allocations.h"
 
-#include <thread>
+#include <mutex>
 
 #include "support/text.h"
 
@@ -20,108 +20,109 @@ Defect::Memory TrackedAllocation::describe() const {
           text("{} bytes {} at {:#x}", allocation.size, what, allocation.address)};
 }
 
-void Allocations::on_allocate(const memory::Allocation& allocation, Source source) {
-  const bool is_hosts = source == Source::Program || source == Source::Pool;
-  post(TrackedAllocation{allocation, source, ++serials_, is_hosts ? current_host_call() : HostCall{}});
+Allocations::Regions::const_iterator Allocations::first_from(uint64_t address) const {
+  const auto after = regions_.upper_bound(address);
+  if (after == regions_.begin()) return after;
+  const auto before = std::prev(after);
+  return before->first == address || before->second->range().end > address ? before : after;
 }
 
-void Allocations::on_release(uint64_t address, uint64_t bytes) {
-  post(Release{address, bytes, current_host_call()});
+void Allocations::retire(TrackedAllocation& region) {
+  if (region.is_freed.exchange(true)) return;
+  on_host_ -= region.is_on_device() ? 0 : 1;
+  ++version_;
 }
 
-void Allocations::on_write(uint64_t to, uint64_t bytes, uint64_t from) { post(Write{to, bytes, from}); }
-
-void Allocations::post(News news) {
-  {
-    const std::scoped_lock lock(news_mutex_);
-    news_.push_back(std::move(news));
-    has_news_.store(true, std::memory_order_release);
-  }
-  if (is_locked_.test_and_set(std::memory_order_acquire)) return;
-  read_news();
-  unlock();
+void Allocations::add(const memory::Allocation& allocation, memory::Watcher::Source source,
+                      const HostCall& call) {
+  const std::unique_lock lock(mutex_);
+  const uint64_t end = allocation.address + std::max<uint64_t>(allocation.size, 1);
+  for (auto old = first_from(allocation.address); old != regions_.end() && old->first < end;
+       old = regions_.erase(old))
+    retire(*old->second);
+  const Pointer region(new TrackedAllocation{allocation, source, ++serials_, call});
+  region->written.reset(!region->is_on_device() || source == memory::Watcher::Source::Internal);
+  regions_.emplace(allocation.address, region);
+  on_host_ += region->is_on_device() ? 0 : 1;
 }
 
-// Those who wait come first, or a spinning kernel would take the lock back for ever.
-void Allocations::lock() {
-  while (waiting_ != 0) std::this_thread::yield();
-  ++waiting_;
-  while (is_locked_.test_and_set(std::memory_order_acquire))
-    std::this_thread::sleep_for(std::chrono::microseconds(20));
-  --waiting_;
-}
-
-void Allocations::read_news() {
-  std::vector<News> news;
-  {
-    const std::scoped_lock lock(news_mutex_);
-    news.swap(news_);
-    has_news_ = false;
-  }
-  for (News& item : news) std::visit([this](auto& content) { apply(content); }, item);
-}
-
-void Allocations::apply(TrackedAllocation& region) {
-  const memory::Allocation& allocation = region.allocation;
-  if (const TrackedAllocation* before = containing(allocation.address))
-    regions_.erase(before->allocation.address);
-  regions_.erase(regions_.lower_bound(allocation.address),
-                 regions_.lower_bound(allocation.address + std::max<uint64_t>(allocation.size, 1)));
-  region.written.reset(allocation.address + allocation.size - region.base(),
-                       !region.is_on_device() || region.source == Source::Internal);
-  regions_.emplace(allocation.address, std::move(region));
-}
-
-void Allocations::apply(const Release& release) {
+// What is remembered of it is a new object, without the bits of its bytes.
+void Allocations::release(memory::Range range, const HostCall& call) {
   constexpr size_t kMostRemembered = 1 << 16;
-  for (auto entry = regions_.lower_bound(release.address);
-       entry != regions_.end() && entry->first < release.address + std::max<uint64_t>(release.bytes, 1);
-       ++entry) {
-    TrackedAllocation& region = entry->second;
-    if (region.freed_by) continue;
-    region.freed_by = release.call;
-    region.written.reset(0, true);
+  const std::unique_lock lock(mutex_);
+  for (auto entry = regions_.lower_bound(range.begin);
+       entry != regions_.end() && entry->first < std::max(range.end, range.begin + 1); ++entry) {
+    TrackedAllocation& region = *entry->second;
+    if (region.is_freed) continue;
+    retire(region);
     freed_.emplace_back(entry->first, region.serial);
+    entry->second.reset(new TrackedAllocation{region.allocation, region.source, region.serial,
+                                              region.allocated_by, call, true});
   }
   for (; freed_.size() > kMostRemembered; freed_.pop_front()) {
     const auto oldest = regions_.find(freed_.front().first);
-    if (oldest != regions_.end() && oldest->second.serial == freed_.front().second) regions_.erase(oldest);
+    if (oldest != regions_.end() && oldest->second->serial == freed_.front().second) regions_.erase(oldest);
   }
 }
 
-void Allocations::apply(const Write& write) {
-  const auto holder = [&](uint64_t address) -> TrackedAllocation* {
-    TrackedAllocation* region = containing(address);
-    return region && !region->freed_by && region->is_on_device() &&
-                   region->allocation.contains(address, write.bytes)
+void Allocations::write(uint64_t to, uint64_t bytes, uint64_t from) const {
+  const auto holder = [&](uint64_t address) {
+    const Pointer region = containing(address);
+    return region && !region->is_freed && region->is_on_device() &&
+                   region->allocation.contains(address, bytes)
                ? region
                : nullptr;
   };
-  TrackedAllocation* to = holder(write.to);
-  const TrackedAllocation* from = holder(write.from);
-  if (to)
-    to->written.copy(write.to - to->base(), write.bytes, from ? &from->written : nullptr,
-                     from ? write.from - from->base() : 0);
+  const Pointer target = holder(to);
+  const Pointer source = holder(from);
+  if (target)
+    target->written.copy(to - target->base(), bytes, source ? &source->written : nullptr,
+                         source ? from - source->base() : 0);
 }
 
-TrackedAllocation* Allocations::containing(uint64_t address) {
-  const auto after = regions_.upper_bound(address);
-  if (after == regions_.begin()) return nullptr;
-  TrackedAllocation& region = std::prev(after)->second;
-  return region.allocation.contains(address, 1) ? &region : nullptr;
-}
-
-TrackedAllocation* Allocations::nearest(uint64_t address) {
-  constexpr uint64_t kFarthest = 1 << 30;
-  if (TrackedAllocation* region = containing(address)) return region;
-  const auto after = regions_.upper_bound(address);
-  const uint64_t ahead = after == regions_.end() ? kFarthest : after->first - address;
-  if (after != regions_.begin()) {
-    TrackedAllocation& before = std::prev(after)->second;
-    if (address - before.allocation.address - before.allocation.size < std::min(ahead, kFarthest))
-      return &before;
+void Allocations::write(const Footprint& footprint) const {
+  for (const auto& [first_page, end_page, touch] : footprint.stretches()) {
+    if (!writes(touch.use)) continue;
+    for (const Pointer& region : in_use({first_page * kPageBytes, end_page * kPageBytes})) {
+      WrittenBytes& written = region->written;
+      const uint64_t begin = std::max(first_page * kPageBytes, region->base());
+      const uint64_t end = std::min(end_page * kPageBytes, region->range().end);
+      if (touch.bytes.is_whole()) written.copy(begin - region->base(), end - begin, nullptr, 0);
+      for (uint64_t at = begin; !touch.bytes.is_whole() && at < end; at += WrittenBytes::kWordBits) {
+        const uint64_t offset = at - region->base();
+        written.write(
+            offset, WrittenBytes::kWordBits,
+            written.missing_in(offset, WrittenBytes::kWordBits) & ~touch.bytes.word(at % kPageBytes / 64));
+      }
+    }
   }
-  return ahead < kFarthest ? &after->second : nullptr;
+}
+
+Allocations::Pointer Allocations::containing(uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = first_from(address);
+  return found != regions_.end() && found->second->allocation.contains(address, 1) ? found->second : nullptr;
+}
+
+Allocations::Pointer Allocations::nearest(uint64_t address) const {
+  constexpr uint64_t kFarthest = 1 << 30;
+  const std::shared_lock lock(mutex_);
+  const auto after = first_from(address);
+  if (after != regions_.end() && after->first <= address) return after->second;
+  const uint64_t ahead = after == regions_.end() ? kFarthest : after->first - address;
+  if (after != regions_.begin() &&
+      address - std::prev(after)->second->range().end < std::min(ahead, kFarthest))
+    return std::prev(after)->second;
+  return ahead < kFarthest ? after->second : nullptr;
+}
+
+std::vector<Allocations::Pointer> Allocations::in_use(memory::Range range) const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Pointer> found;
+  for (auto entry = first_from(range.begin); entry != regions_.end() && entry->first < range.end; ++entry) {
+    if (!entry->second->is_freed) found.push_back(entry->second);
+  }
+  return found;
 }
 
 }  // namespace softwarp::check

@@ -4,59 +4,57 @@
 #include "support/text.h"
 
 namespace softwarp::check {
-namespace {
 
-// Of one lane.
-class PlaceFinder {
+// Each of its searches gives null if the lane is at fault.
+class Places::Lane {
  public:
-  PlaceFinder(BlockState& block, const Access& access, unsigned lane, Storage& storage)
-      : place_(storage),
-        block_(block),
-        launch_(block.launch),
+  Lane(Places& places, const Access& access, unsigned lane, bool reports)
+      : places_(places),
+        shard_(places.shard_),
         access_(access),
         lane_(lane),
-        address_(access.addresses[lane]) {}
+        address_(access.addresses[lane]),
+        reports_(reports) {}
 
-  bool find() const {
+  const Storage* find() const {
+    static const Storage kParameters{ir::Space::KernelParam,
+                                     {ir::kParamWindow, ir::kParamWindow + ir::kWindowSize}};
     if ((address_ & (std::bit_ceil(access_.size) - 1)) != 0) {
       return complain(Defect::Kind::Misaligned, [&](Defect& defect) {
-        attach_memory(launch_, defect, address_);
+        attach_memory(shard_, defect, address_);
         return text("which is not a multiple of {}", std::bit_ceil(access_.size));
       });
     }
     switch (ir::space_of(address_)) {
       case ir::Space::Shared: return in_shared();
       case ir::Space::Local: return in_local();
-      case ir::Space::KernelParam:
-        return found({ir::Space::KernelParam, {ir::kParamWindow, ir::kParamWindow + ir::kWindowSize}});
+      case ir::Space::KernelParam: return &kParameters;
       default: return in_global();
     }
   }
 
  private:
-  bool found(const Storage& storage) const {
-    place_ = storage;
-    return true;
-  }
   bool is_within(memory::Range bounds) const {
-    return address_ >= bounds.begin && address_ + access_.size <= bounds.end;
+    return address_ >= bounds.begin && address_ < bounds.end && bounds.end - address_ >= access_.size;
   }
 
   template <class Explain>
-  [[gnu::noinline, gnu::cold]] bool complain(Defect::Kind kind, Explain explain) const {
-    Reporter& reporter = launch_.reporter;
-    launch_.last_bad_access = &access_.op();
+  [[gnu::noinline, gnu::cold]] const Storage* complain(Defect::Kind kind, Explain explain,
+                                                       bool is_sure = true) const {
+    if (!reports_) return nullptr;
+    Reporter& reporter = is_sure ? shard_.reporter : shard_.doubts;
+    shard_.last_bad_access = access_.op().instruction;
     reporter.add(kind, access_.op(), nullptr, [&](Defect& defect) {
       defect.events = {reporter.event(access_.op(), access_.actor(lane_), access_.verb())};
       defect.message = text("{} of {} at {}, {}", access_.verb(), reporter.amount(access_.size),
                             reporter.describe_address(address_), explain(defect));
     });
-    return false;
+    return nullptr;
   }
 
   // Offsets may have wrapped around, so they are taken as signed.
   std::string distance(int64_t at, memory::Range bounds, std::string_view whose) const {
-    const Reporter& reporter = launch_.reporter;
+    const Reporter& reporter = shard_.reporter;
     const int64_t before = static_cast<int64_t>(bounds.begin) - at;
     const int64_t after = at - static_cast<int64_t>(bounds.end);
     if (before > 0) return text("{} before the start of {}", reporter.amount(before), whose);
@@ -65,117 +63,143 @@ class PlaceFinder {
     return text("{} past the end of {}", after == 0 ? "just" : reporter.amount(after), whose);
   }
 
-  bool in_global() const {
-    launch_.allocations.catch_up();
-    TrackedAllocation* region = launch_.allocations.nearest(address_);
-    if (!region) {
+  std::string distance_from(const TrackedAllocation& region, Defect& defect) const {
+    shard_.reporter.attach(defect, region);
+    return distance(static_cast<int64_t>(address_), region.range(),
+                    region.allocation.name.empty() ? "an allocation" : "a variable");
+  }
+
+  // The allocation that its pointer was meant for, if that is known and is not `found`. Ranges that the
+  // program registers or reserves piece by piece may be one array.
+  Allocations::Pointer meant_for(const TrackedAllocation* found) const {
+    const uint64_t base = base_of(access_, lane_);
+    if (base == 0 || (found && base - found->allocation.address <= found->allocation.size)) return nullptr;
+    const Allocations::Pointer meant = shard_.allocations.containing(base);
+    const auto is_piece = [](const TrackedAllocation& region) {
+      return region.allocation.is_reservation || region.allocation.kind == memory::Kind::Registered;
+    };
+    if (meant && !(found && is_piece(*found) && is_piece(*meant))) return meant;
+    places_.loose_base_ = base;
+    return nullptr;
+  }
+
+  const Storage* in_global() const {
+    const Allocations::Pointer region = shard_.allocations.nearest(address_);
+    const Allocations::Pointer meant = meant_for(region.get());
+    if (!region && !meant) {
       constexpr uint64_t kNearNull = 1 << 20;
       return complain(Defect::Kind::OutOfBounds, [&](Defect&) {
         return address_ < kNearNull ? "through a null pointer"
                                     : "which is in no allocation (a host pointer, or a wild one?)";
       });
     }
-    const memory::Range bounds{region->allocation.address,
-                               region->allocation.address + region->allocation.size};
-    if (!is_within(bounds) || region->freed_by) {
-      return complain(is_within(bounds) ? Defect::Kind::UseAfterFree : Defect::Kind::OutOfBounds,
-                      [&](Defect& defect) {
-                        launch_.reporter.attach(defect, *region);
-                        if (is_within(bounds)) return std::string("which has been freed");
-                        return distance(static_cast<int64_t>(address_), bounds,
-                                        region->allocation.name.empty() ? "an allocation" : "a variable");
-                      });
+    if (!region || !is_within(region->range()) || (meant && region->is_freed))
+      return complain(Defect::Kind::OutOfBounds,
+                      [&](Defect& defect) { return distance_from(meant ? *meant : *region, defect); });
+    if (region->is_freed) {
+      return complain(Defect::Kind::UseAfterFree, [&](Defect& defect) {
+        shard_.reporter.attach(defect, *region);
+        return "which has been freed";
+      });
+    }
+    if (meant && !reports_) return nullptr;
+    if (meant) {
+      complain(
+          Defect::Kind::OutOfBounds,
+          [&](Defect& defect) {
+            return text("{}, and in another: {}", distance_from(*meant, defect),
+                        region->describe().description);
+          },
+          base_of(access_, lane_) == meant->allocation.address);
     }
     // The heap may hand out an address twice in one launch.
-    if (!std::exchange(region->is_touched, true) && region->source == memory::Watcher::Source::Heap)
-      launch_.global.forget(bounds.begin / 4, divide_up(bounds.end, 4));
-    return found({ir::Space::Global, bounds, &region->written, &launch_.global, region->base(), 0});
+    if (region->source == memory::Watcher::Source::Heap && !region->is_touched.exchange(true))
+      places_.races_.forget(region->range());
+    const Storage storage{ir::Space::Global, region->range(), &region->written,
+                          &shard_.global,    region->base(),  0,
+                          nullptr,           region};
+    return &shard_.storages.try_emplace(region->serial, storage).first->second;
   }
 
   // Cooperative groups use the part that is reserved for the system, which no variable names.
-  bool in_shared() const {
+  const Storage* in_shared() const {
     engine::Block& own = access_.warp.block();
     const engine::Block* owner = own.cluster().owner_of(address_ % ir::kWindowSize, own);
     const ir::SharedVariable* variable = access_.site.variable;
-    const memory::Range offsets = shared_bounds(launch_.launch, variable);
+    const memory::Range offsets = shared_bounds(shard_.launch, variable);
     const uint64_t base = owner ? address_ - engine::shared_offset_of(address_) : ir::kSharedWindow;
     const memory::Range bounds{base + (variable ? offsets.begin : 0), base + offsets.end};
     if (!is_within(bounds)) {
       return complain(Defect::Kind::OutOfBounds, [&](Defect& defect) {
-        launch_.reporter.attach_shared(defect, ir::kWindowSize, variable);
+        shard_.reporter.attach_shared(defect, ir::kWindowSize, variable);
         const auto offset = static_cast<int32_t>(address_ - base);
-        if (!owner && offset > 0 && launch_.launch.has_explicit_cluster)
+        if (!owner && offset > 0 && shard_.launch.has_explicit_cluster)
           return std::string("which is not in the cluster");
         return distance(offset, offsets, variable ? "a variable" : "shared memory");
       });
     }
     if (owner->finished() && !ir::uses_mbarrier(access_.op().instruction->opcode))
       return complain(Defect::Kind::UseAfterFree, [](Defect&) { return "whose block has exited"; });
-    BlockState& state = owner == &own ? block_ : *launch_.blocks.at(owner);
-    return found({ir::Space::Shared, bounds, &state.written, &state.shared, base, base});
+    const auto [entry, is_new] = places_.shared_.try_emplace({base, variable});
+    if (is_new) {
+      BlockState& state = owner == &own ? places_.block_ : *shard_.blocks.at(owner);
+      entry->second = {ir::Space::Shared, bounds, &state.written, &state.shared, base, base, &state};
+    }
+    return &entry->second;
   }
 
   // A function may also use its callers' variables, which lie below its own.
-  bool in_local() const {
+  const Storage* in_local() const {
     const engine::Frame& frame = access_.warp.frame();
     uint64_t end = frame.local_begin + frame.routine->function->variables_size;
     if (frame.tops || access_.op().instruction->space == ir::Space::CallParam) end = frame.local_end;
-    const memory::Range bounds{ir::kLocalWindow, ir::kLocalWindow + end};
-    if (is_within(bounds)) return found({ir::Space::Local, bounds});
+    places_.local_.bounds = {ir::kLocalWindow, ir::kLocalWindow + end};
+    if (is_within(places_.local_.bounds)) return &places_.local_;
     return complain(Defect::Kind::OutOfBounds, [&](Defect& defect) {
       defect.allocation = {"local", 0, end, text("the thread's {} bytes of local memory", end)};
       return distance(static_cast<int32_t>(address_), {0, end}, "the thread's variables");
     });
   }
 
-  Storage& place_;
-  BlockState& block_;
-  LaunchState& launch_;
+  Places& places_;
+  Shard& shard_;
   const Access& access_;
   unsigned lane_;
   uint64_t address_;
+  bool reports_;
 };
 
-void compare_lanes(const Access& access, Part& part) {
-  const Quad begin = quad_of(part.storage.bounds.begin);
-  const Quad last = quad_of(part.storage.bounds.end - access.size);
-  const Quad misalignment = quad_of(std::bit_ceil(access.size) - 1);
-  Quad bits = {1, 2, 4, 8};
-  Quad before{};
-  Quad inside{};
-  Quad steps{};
-#pragma GCC unroll 8
-  for (unsigned lane = 0; lane < kLanes; lane += kQuad, bits <<= kQuad) {
-    const Quad addresses = load_quad(&access.addresses[lane]);
-    const Quad step = addresses - __builtin_shufflevector(before, addresses, 3, 4, 5, 6);
-    inside |= bits & ~((addresses < begin) | (addresses > last)) & ((addresses & misalignment) == 0);
-    steps |= (bits & (step == 0)) | (bits << kLanes & (step == quad_of(access.size)));
-    before = addresses;
+// Local memory's bounds change with each call, and another block may exit, so neither becomes known.
+bool Places::locate_anew(const Access& access, Run run, const Storage*& known, Runs& runs, bool reports) {
+  const bool is_as_before = runs.begin() != runs.end() && runs.end()[-1].storage == &local_ &&
+                            (run.address & (std::bit_ceil(access.size) - 1)) == 0 &&
+                            local_.holds(run.address, access.size);
+  run.storage = is_as_before ? &local_ : Lane(*this, access, run.lane, false).find();
+  if (run.storage && run.storage->holds(run.address, run.bytes(access.size))) {
+    if (run.storage->region || run.storage->owner == &block_) known = run.storage;
+    runs.add(run);
+    return true;
   }
-  part.lanes = any_of(inside);
-  part.repeats = any_of(steps);
-  part.follows = any_of(steps) >> kLanes;
+  if (!reports) return false;
+  for (const unsigned lane : SetBits(run.lanes())) {
+    if (const Storage* storage = Lane(*this, access, lane, true).find())
+      runs.add({storage, access.addresses[lane], static_cast<uint8_t>(lane), 1,
+                static_cast<uint8_t>(access.size)});
+  }
+  return false;
 }
 
-}  // namespace
-
-bool take_part(BlockState& block, const Access& access, LaneMask& left, Part& part) {
-  if (!PlaceFinder(block, access, std::countr_zero(left), part.storage).find()) {
-    left &= left - 1;
-    return false;
-  }
-  with_vectors(block.launch.simd, [&] { compare_lanes(access, part); });
-  part.lanes &= left;
-  part.repeats &= part.lanes & part.lanes << 1;
-  left &= ~part.lanes;
-  return true;
+void Places::forget_allocations() {
+  version_ = shard_.allocations.version();
+  if (std::exchange(shard_.version, version_) != version_) shard_.storages.clear();
+  std::ranges::fill(known_, nullptr);
 }
 
-void attach_memory(LaunchState& launch, Defect& defect, uint64_t address) {
+void attach_memory(Shard& shard, Defect& defect, uint64_t address) {
   if (ir::space_of(address) == ir::Space::Shared) {
-    launch.reporter.attach_shared(defect, engine::shared_offset_of(address));
-  } else if (const TrackedAllocation* region = launch.allocations.containing(address)) {
-    launch.reporter.attach(defect, *region);
+    shard.reporter.attach_shared(defect, engine::shared_offset_of(address));
+  } else if (const Allocations::Pointer region = shard.allocations.containing(address)) {
+    shard.reporter.attach(defect, *region);
   }
 }
 

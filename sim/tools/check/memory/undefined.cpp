@@ -138,6 +138,19 @@ void UndefinedValues::reset() {
   local_.clear();
 }
 
+bool UndefinedValues::reset_unless_in(const engine::Warp& warp, std::span<const uint32_t> live) {
+  if (is_clean()) return true;
+  const engine::Frame& frame = warp.frame();
+  if (has_local() || frame.caller || !warp.waiting_paths().empty()) return false;
+  enter(frame);
+  if (std::ranges::any_of(live, [&](uint32_t reg) {
+        return (lanes(frame.routine->registers.slots[reg]) & warp.active()) != 0;
+      }))
+    return false;
+  reset();
+  return true;
+}
+
 void UndefinedValues::switch_to(const engine::Frame& frame) {
   frame_ = &frame;
   registers_ = &frames_[frame_];
@@ -191,23 +204,6 @@ void UndefinedValues::compute(const engine::Warp& warp, const engine::Op& op, La
     for (size_t i = 0; i < instruction.dests.size(); ++i)
       set(op.all_slots[i], lane,
           {origin.op ? rule.result(i) & all_bits_of(instruction.dests[i].type) : 0, origin});
-  }
-}
-
-// Tiles are often padded with rows that nobody wrote or looks at, so only a whole undefined operand counts.
-void UndefinedValues::multiply(const engine::Op& product) {
-  const ir::MatrixForm& form = product.instruction->matrix;
-  const std::span dests(product.all_slots, product.instruction->dests.size());
-  const Slot* next = dests.data() + dests.size();
-  std::optional<Origin> origin;
-  for (const unsigned count : {form.a_sources(), form.b_sources(), form.accumulator_registers(form.c)}) {
-    if (std::all_of(next, next + count, [&](Slot slot) { return lanes(slot) == engine::kAllLanes; }))
-      origin = get(*next, 0).origin;
-    next += count;
-  }
-  if (!origin) return define_results(product, engine::kAllLanes);
-  for (const Slot slot : dests) {
-    for (unsigned lane = 0; lane < engine::kLanes; ++lane) set(slot, lane, {~uint64_t{0}, *origin});
   }
 }
 

@@ -28,6 +28,8 @@ class UndefinedValues {
   // Then there is nothing to follow.
   bool is_clean() const { return rows_in_use_ == 0 && local_.empty(); }
   void reset();
+  // Forgets all, if the kernel's own frame is the only one and none of those registers is undefined.
+  bool reset_unless_in(const engine::Warp& warp, std::span<const uint32_t> live);
   // Slots are then those of this frame.
   void enter(const engine::Frame& frame) {
     if (&frame != frame_) switch_to(frame);
@@ -46,7 +48,6 @@ class UndefinedValues {
 
   // For an instruction that only computes, before it runs.
   void compute(const engine::Warp& warp, const engine::Op& op, engine::LaneMask lanes);
-  void multiply(const engine::Op& product);
 
   // Of up to eight aligned bytes.
   Undefined load_local(unsigned lane, uint32_t offset, unsigned bytes) const;

@@ -1,8 +1,8 @@
 // Which bytes of a stretch of memory hold a defined value.
 #pragma once
 
-#include <cstdlib>
-#include <memory>
+#include <atomic>
+#include <cstdint>
 
 #include "support/bits.h"
 
@@ -13,37 +13,41 @@ class WrittenBytes {
  public:
   static constexpr unsigned kWordBits = 64;
 
-  void reset(uint64_t size, bool is_written) {
-    size_ = size;
-    missing_ = is_written ? 0 : size;
-    is_inverted_ = is_written;
-    bits_.reset();
-  }
-  bool is_complete() const { return missing_ == 0; }
+  // With `is_public`, several host threads may change different bytes at once.
+  WrittenBytes(uint64_t size, bool is_public) : size_(size), is_public_(is_public) {}
+  ~WrittenBytes();
+  WrittenBytes(const WrittenBytes&) = delete;
+  WrittenBytes& operator=(const WrittenBytes&) = delete;
+
+  void reset(bool is_written);
+  bool is_complete() const { return !has_changes_.load(kRelaxed) && is_inverted_.load(kRelaxed); }
 
   bool has_all(uint64_t offset, uint64_t end) const {
-    for (unsigned step = 0; offset < end; offset += step) {
-      step = std::min(end - offset, kWordBits - (offset % kWordBits));
-      if (missing_in(offset, step) != 0) return false;
+    if (!has_changes_.load(std::memory_order_acquire)) return is_inverted_.load(kRelaxed);
+    const uint64_t flip = is_inverted_.load(kRelaxed) ? 0 : ~uint64_t{0};
+    const Word* word = bits_.load(kRelaxed) + (offset / kWordBits);
+    const Word* last = bits_.load(kRelaxed) + ((end - 1) / kWordBits);
+    uint64_t wanted = ~uint64_t{0} << offset % kWordBits;
+    for (; word != last; ++word, wanted = ~uint64_t{0}) {
+      if (((word->load(kRelaxed) ^ flip) & wanted) != 0) return false;
     }
-    return true;
+    return ((word->load(kRelaxed) ^ flip) & wanted & ~uint64_t{0} >> (-end % kWordBits)) == 0;
   }
 
   // These two take up to 64 bytes that do not cross a multiple of 64, and a mask of the undefined ones.
   uint64_t missing_in(uint64_t offset, unsigned bytes) const {
-    const uint64_t word = bits_ ? bits_.get()[offset / kWordBits] : 0;
-    return (is_inverted_ ? word : ~word) >> offset % kWordBits & low_bits(bytes);
+    const uint64_t word = has_changes_.load(std::memory_order_acquire)
+                              ? bits_.load(kRelaxed)[offset / kWordBits].load(kRelaxed)
+                              : 0;
+    return (is_inverted_.load(kRelaxed) ? word : ~word) >> offset % kWordBits & low_bits(bytes);
   }
   void write(uint64_t offset, unsigned bytes, uint64_t undefined) {
-    const uint64_t before = missing_in(offset, bytes);
-    if (before == undefined) return;
-    if (!bits_)
-      bits_.reset(static_cast<uint64_t*>(std::calloc(divide_up(size_, kWordBits), sizeof(uint64_t))));
-    if (!bits_) throw std::bad_alloc();
-    bits_.get()[offset / kWordBits] ^= (before ^ undefined) << offset % kWordBits;
-    missing_ += undefined == 0 && before == low_bits(bytes)
-                    ? -int64_t{bytes}
-                    : std::popcount(undefined) - std::popcount(before);
+    const uint64_t changes = (missing_in(offset, bytes) ^ undefined) << offset % kWordBits;
+    if (changes == 0) return;
+    if (!has_changes_.load(std::memory_order_acquire)) make_bits();
+    Word& word = bits_.load(kRelaxed)[offset / kWordBits];
+    is_public_&& bytes != kWordBits ? void(word.fetch_xor(changes, kRelaxed))
+                                    : word.store(word.load(kRelaxed) ^ changes, kRelaxed);
   }
 
   void define(uint64_t offset, uint64_t bytes) {
@@ -52,28 +56,22 @@ class WrittenBytes {
       write(offset, step, 0);
     }
   }
-
   // Without an origin, all become defined.
-  void copy(uint64_t offset, uint64_t bytes, const WrittenBytes* origin, uint64_t from) {
-    if (origin && origin->is_complete()) origin = nullptr;
-    if (!origin && bytes == size_) return reset(size_, true);
-    for (uint64_t done = 0; done < bytes && (origin || !is_complete());) {
-      const unsigned step =
-          std::min(bytes - done,
-                   kWordBits - std::max((offset + done) % kWordBits, origin ? (from + done) % kWordBits : 0));
-      write(offset + done, step, origin ? origin->missing_in(from + done, step) : 0);
-      done += step;
-    }
-  }
+  void copy(uint64_t offset, uint64_t bytes, const WrittenBytes* origin, uint64_t from);
 
  private:
-  struct Free {
-    void operator()(uint64_t* bits) const { std::free(bits); }
-  };
+  using Word = std::atomic<uint64_t>;
+  static constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
 
-  std::unique_ptr<uint64_t, Free> bits_;  // set for the bytes that differ from how they began
-  uint64_t size_ = 0, missing_ = 0;
-  bool is_inverted_ = false;  // they began as written
+  void make_bits();
+
+  // Set for the bytes that differ from how they began. They stay until the end, for a launch that races with
+  // a reset.
+  std::atomic<Word*> bits_ = nullptr;
+  uint64_t size_;
+  bool is_public_;
+  std::atomic<bool> has_changes_ = false;
+  std::atomic<bool> is_inverted_ = false;  // they began as written
 };
 
 }  // namespace softwarp::check

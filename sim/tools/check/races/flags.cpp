@@ -1,50 +1,59 @@
-// A flag in memory orders threads: a strong write publishes what its thread has fenced, and a strong read
-// that sees it takes that over. See "Release and Acquire Patterns" in PTX ISA chapter 8.
-#include "sim/tools/check/races/races.h"
+#include "sim/tools/check/races/flags.h"
 
 namespace softwarp::check {
 namespace {
 
 template <class Visit>
-void for_each_word(const Access& access, const Part& part, Visit visit) {
-  uint64_t last = ~uint64_t{0};
-  for (const unsigned lane : SetBits(part.lanes)) {
-    const uint64_t first = (access.addresses[lane] - part.storage.shadow_base) / 4;
-    if (std::exchange(last, first) == first) continue;
+void for_each_word(const Access& access, const Run& run, Visit visit) {
+  for (unsigned element = 0; element < (run.stride == 0 ? 1U : run.count); ++element) {
+    const uint64_t first = (run.address + (element * run.stride) - run.storage->shadow_base) / 4;
     for (uint64_t word = first; word < first + divide_up(access.size, 4); ++word) visit(word);
   }
 }
 
-}  // namespace
-
-void RaceFinder::release(const Access& access, const Part& part) {
-  if (access.site.releases) block_.order.fence(access.warp, part.lanes, !access.site.is_block_scoped);
-  const Fenced& fenced = block_.order.view(access.warp).fenced;
-  if (fenced.block.empty()) return;
-  const uint64_t block = access.warp.block().number();
-  for_each_word(access, part, [&](uint64_t word) {
-    Flag& flag = part.storage.shadow->flags[word];
-    flag.device.join(fenced.device);
-    if (std::exchange(flag.block_number, block) != block) flag.block = {};
-    if (!fenced.block.is_same_as(fenced.device)) flag.block.join(fenced.block);
-  });
+// What is left of it for a thread that far from its writer.
+Fenced narrowed(const Fenced& fenced, Scope distance) {
+  Fenced left{.visible = fenced.visible, .proxied = fenced.proxied, .glimpsed = {}, .acquired = {}};
+  const size_t index = Fenced::index_of(distance);
+  std::fill_n(left.visible.begin(), index, fenced.visible[index]);
+  return left;
 }
 
-// No fence is asked of the reader: what it does next depends on the flag, and NVIDIA's own examples have
-// none.
-void RaceFinder::acquire(const Access& access, const Part& part) {
-  Message message;
-  Clocks in_block;
-  for_each_word(access, part, [&](uint64_t word) {
-    const auto flag = part.storage.shadow->flags.find(word);
-    if (flag == part.storage.shadow->flags.end()) return;
-    message.fenced.device.join(flag->second.device);
-    if (flag->second.block_number == access.warp.block().number()) in_block.join(flag->second.block);
-  });
-  message.known = message.fenced.device;
-  message.known.join(in_block);
-  message.fenced.block = message.known;
-  block_.order.receive(access.warp, part.lanes, message);
+void release(BlockState& block, const Access& access, const Runs& runs) {
+  const Fenced& fenced = block.order.view(access.warp).fenced;
+  const uint64_t own = access.warp.block().number();
+  for (const Run& run : runs) {
+    if (!run.storage->shadow) continue;
+    for_each_word(access, run, [&](uint64_t word) {
+      Flag& flag = run.storage->shadow->flags[word];
+      flag.fenced = narrowed(flag.fenced, block.shard.distance(std::exchange(flag.block, own), own));
+      flag.fenced.join(narrowed(fenced, Scope::Block));
+    });
+  }
+}
+
+void acquire(BlockState& block, const Access& access, const Runs& runs) {
+  Fenced seen;
+  for (const Run& run : runs) {
+    if (!run.storage->shadow || run.storage->shadow->flags.empty()) continue;
+    const auto& flags = run.storage->shadow->flags;
+    for_each_word(access, run, [&](uint64_t word) {
+      if (const auto flag = flags.find(word); flag != flags.end())
+        seen.join(narrowed(flag->second.fenced,
+                           block.shard.distance(flag->second.block, access.warp.block().number())));
+    });
+  }
+  if (!seen.empty()) block.order.observe(access.warp, access.lanes, seen, access.site.acquires);
+}
+
+}  // namespace
+
+void use_flags(BlockState& block, const Access& access, const Runs& runs) {
+  if (writes(access.use)) {
+    if (access.site.releases) block.order.fence(access.warp, access.lanes, access.site.scope, false);
+    if (!block.order.view(access.warp).fenced.visible[0].empty()) release(block, access, runs);
+  }
+  if (access.site.observes) acquire(block, access, runs);
 }
 
 }  // namespace softwarp::check

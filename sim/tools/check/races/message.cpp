@@ -4,30 +4,109 @@
 #include "support/text.h"
 
 namespace softwarp::check {
+namespace {
 
-void report_race(LaunchState& launch, const Race& race) {
-  const Access& access = race.access;
-  const RecordFormat& format = launch.format;
-  const Site& other = launch.sites[format.site_of(race.earlier)];
-  const ThreadKey thread = format.thread_of(race.earlier);
-  const Actor actor{format.block_of(thread), format.warp_of(thread), RecordFormat::lane_of(thread)};
-  const bool is_unfinished = format.agent_of(thread) != Agent::Thread;
-  Reporter& reporter = launch.reporter;
-  reporter.add(
-      is_unfinished ? Defect::Kind::UnfinishedCopy : Defect::Kind::Race, access.op(), other.op,
-      [&](Defect& defect) {
-        const std::string earlier = describe_access(*other.op->instruction, race.earlier_wrote);
-        std::string why =
-            actor.warp == access.warp.index() ? "another lane of the warp" : "another warp of the block";
-        why = text("is not ordered with the {} by {}", earlier, race.in_same_block ? why : "another block");
-        if (other.is_strong && access.site.is_strong)
-          why += ", since one of them has only its block for a scope";
-        if (is_unfinished) why = text("does not come after the wait for the {} there", earlier);
-        defect.message = text("the {} at {} {}", access.verb(), reporter.describe_address(race.address), why);
-        defect.events = {reporter.event(access.op(), access.actor(race.lane), access.verb()),
-                         reporter.event(*other.op, actor, earlier)};
-        attach_memory(launch, defect, race.address);
-      });
+using Kind = Defect::Kind;
+
+Agent earlier_agent(const Shard& shard, const Conflict& conflict) {
+  return shard.format.agent_of(shard.format.thread_of(conflict.earlier));
+}
+
+std::string why_not_strong_enough(const Site& a, const Site& b) {
+  if (!a.is_strong || !b.is_strong) return "";
+  return text(", since one of them has only its {} for a scope",
+              std::min(a.scope, b.scope) == Scope::Block ? "block" : "cluster");
+}
+
+// `explain(site, earlier, actor)` goes on from "the read at 0x...".
+template <class Explain>
+void report(Shard& shard, Kind kind, const Conflict& conflict, std::string_view remedy, Explain explain) {
+  const Access& access = conflict.access;
+  const RecordFormat& format = shard.format;
+  const Site& other = shard.sites[format.site_of(conflict.earlier)];
+  Reporter& reporter = shard.reporter;
+  reporter.add(kind, access.op(), other.op, [&](Defect& defect) {
+    const ThreadKey thread = format.thread_of(conflict.earlier);
+    const Actor actor{format.block_of(thread), format.warp_of(thread), RecordFormat::lane_of(thread)};
+    const std::string earlier = describe_access(*other.op->instruction, conflict.earlier_wrote);
+    defect.message = text("the {} at {} {}", access.verb(), reporter.describe_address(conflict.address),
+                          explain(other, earlier, actor));
+    defect.events = {reporter.event(access.op(), access.actor(conflict.lane), access.verb()),
+                     reporter.event(*other.op, actor, earlier)};
+    defect.remedy = remedy;
+    attach_memory(shard, defect, conflict.address);
+  });
+}
+
+}  // namespace
+
+void report_race(Shard& shard, const Conflict& conflict) {
+  const Agent agent = earlier_agent(shard, conflict);
+  if (agent != Agent::Thread) {
+    return report(shard, Kind::UnfinishedCopy, conflict,
+                  agent == Agent::BulkWrite
+                      ? "wait with cp.async.bulk.wait_group; its .read form does not wait for the writes"
+                      : "",
+                  [](const Site&, const std::string& earlier, Actor) {
+                    return text("does not come after the wait for the {} there", earlier);
+                  });
+  }
+  const bool is_in_warp =
+      conflict.distance == Scope::Block &&
+      shard.format.warp_of(shard.format.thread_of(conflict.earlier)) == conflict.access.warp.index();
+  const bool needs_hint = is_in_warp && !shard.launch.kernel().word_addressed &&
+                          shard.format.site_of(conflict.earlier) != conflict.access.site.number;
+  report(shard, Kind::Race, conflict,
+         needs_hint ? "put __syncwarp() between them; a vote or a shuffle orders no memory" : "",
+         [&](const Site& other, const std::string& earlier, Actor) {
+           const char* in_block = is_in_warp ? "another lane of the warp" : "another warp of the block";
+           return text("is not ordered with the {} by {}{}", earlier,
+                       conflict.distance == Scope::Block ? in_block : "another block",
+                       why_not_strong_enough(other, conflict.access.site));
+         });
+}
+
+void report_stale_read(Shard& shard, const Conflict& conflict) {
+  report(shard, Kind::StaleRead, conflict,
+         "read it without __ldg(), and through a pointer that is not const __restrict__",
+         [](const Site&, const std::string& earlier, Actor) {
+           return text("goes through the read-only cache, which need not see this kernel's {} there",
+                       earlier);
+         });
+}
+
+// CUTLASS has wgmma read what cp.async wrote with no fence between them.
+void report_missing_proxy_fence(Shard& shard, const Conflict& conflict) {
+  report(shard, earlier_agent(shard, conflict) == Agent::Copy ? Kind::WeakOrder : Kind::MissingFence,
+         conflict, "put fence.proxy.async between them", [](const Site&, const std::string& earlier, Actor) {
+           return text("goes through the async proxy, and no proxy fence orders the {} before it", earlier);
+         });
+}
+
+void report_missing_acquire(Shard& shard, const Conflict& conflict) {
+  report(shard, Kind::WeakOrder, conflict,
+         "read the flag with an acquire, or put __threadfence() after that read",
+         [](const Site&, const std::string& earlier, Actor) {
+           return text("follows another block's {} only through a flag that nothing acquires", earlier);
+         });
+}
+
+void report_race_across(Shard& shard, uint64_t address, const Touch& earlier, const Touch& later,
+                        std::optional<Actor> actor) {
+  const auto site_of = [&](const Touch& touch) {
+    return shard.sites[shard.sites.lines()->places[touch.place].site];
+  };
+  const Site other = site_of(earlier);
+  const Site own = site_of(later);
+  Reporter& reporter = shard.reporter;
+  reporter.add(Kind::Race, *own.op, other.op, [&](Defect& defect) {
+    const std::string first = describe_access(*other.op->instruction, writes(earlier.use));
+    const std::string second = describe_access(*own.op->instruction, writes(later.use));
+    defect.message = text("the {} at {} is not ordered with the {} by another block{}", second,
+                          reporter.describe_address(address), first, why_not_strong_enough(other, own));
+    defect.events = {reporter.event(*own.op, actor, second), reporter.event(*other.op, std::nullopt, first)};
+    attach_memory(shard, defect, address);
+  });
 }
 
 }  // namespace softwarp::check

@@ -1,19 +1,25 @@
-// Puts a race into words.
+// Puts races, and missing fences, into words.
 #pragma once
 
-#include "sim/tools/check/state.h"
+#include "sim/tools/check/access.h"
 
 namespace softwarp::check {
 
-struct Race {
+struct Conflict {
   const Access& access;  // the later one
   unsigned lane;
   uint64_t address;
   Record earlier;
   bool earlier_wrote;
-  bool in_same_block;
+  Scope distance;
 };
 
-void report_race(LaunchState& launch, const Race& race);
+void report_race(Shard& shard, const Conflict& conflict);
+void report_stale_read(Shard& shard, const Conflict& conflict);
+void report_missing_proxy_fence(Shard& shard, const Conflict& conflict);
+void report_missing_acquire(Shard& shard, const Conflict& conflict);
+// With an earlier shard's access, of which only the place is known.
+void report_race_across(Shard& shard, uint64_t address, const Touch& earlier, const Touch& later,
+                        std::optional<Actor> actor);
 
 }  // namespace softwarp::check

@@ -6,15 +6,31 @@ namespace softwarp::check {
 
 using engine::Warp;
 
+void Fenced::join(const Fenced& other) {
+  const std::array were_same = {
+      false, visible[1].is_same_as(visible[0]) && other.visible[1].is_same_as(other.visible[0]),
+      visible[2].is_same_as(visible[1]) && other.visible[2].is_same_as(other.visible[1])};
+  for (size_t scope = 0; scope < visible.size(); ++scope)
+    were_same[scope] ? void(visible[scope] = visible[scope - 1]) : visible[scope].join(other.visible[scope]);
+  for (size_t space = 0; space < proxied.size(); ++space) proxied[space].join(other.proxied[space]);
+  glimpsed.join(other.glimpsed);
+  acquired.join(other.acquired);
+  has_awaited_launch |= other.has_awaited_launch;
+}
+
 void Order::start(const engine::Block& block, size_t warps) {
-  views_.resize(warps);
-  for (unsigned warp = 0; warp < warps; ++warp)
-    views_[warp] = {.lane_zero = format_.key(block.number(), warp)};
-  now_ = epoch_ = 0;
-  is_now_used_ = false;
-  for (Message& message : at_barriers_) {
-    if (!message.known.empty() || !message.fenced.block.empty()) message = {};
+  if (std::exchange(has_clocks_, false)) {
+    views_.clear();
+    at_barriers_ = {};
   }
+  views_.resize(warps);
+  for (unsigned warp = 0; warp < warps; ++warp) {
+    views_[warp].lane_zero = format_.key(block.number(), warp);
+    views_[warp].epoch = 0;
+  }
+  now_ = epoch_ = 0;
+  ++phase_;
+  is_now_used_ = false;
   is_counted_ = {};
   if (!phases_.empty()) phases_.clear();
 }
@@ -52,6 +68,7 @@ Clocks Order::acquired_by(const View& view, LaneMask lanes) {
 
 void Order::learn(View& view, LaneMask lanes, const Clocks& more) {
   if (more.empty()) return;
+  has_clocks_ = true;
   std::vector<std::pair<LaneMask, Clocks>> groups;
   const auto add = [&](LaneMask group, const Clocks& clocks) {
     if (group == 0) return;
@@ -81,6 +98,7 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
     view.epoch = tick();
     return;
   }
+  has_clocks_ = true;
   if (!view.among_lanes) view.among_lanes = std::make_unique<std::array<std::array<Clock, kLanes>, kLanes>>();
   std::array<Clock, kLanes> pooled{};
   for (const unsigned lane : SetBits(lanes))
@@ -92,6 +110,7 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
 
 Message Order::send(const Warp& warp, LaneMask lanes) {
   View& view = views_[warp.index()];
+  has_clocks_ = true;
   Clocks own = Clocks::of_range(view.lane_zero, format_.block_bits(), epoch_);
   if ((warp.alive() & ~lanes) == 0) {
     own.join(Clocks::of_range(view.lane_zero, kLaneKeyBits, tick()));
@@ -108,9 +127,22 @@ Message Order::send(const Warp& warp, LaneMask lanes) {
   return {own, view.fenced};
 }
 
+Message Order::send_relaxed(const Warp& warp, Scope scope) const {
+  const Fenced& fenced = view(warp).fenced;
+  return {fenced.visible[Fenced::index_of(scope)], fenced};
+}
+
+// A reader that acquires nothing gets the order even so, but that is worth a warning where it counts.
+void Order::observe(const Warp& warp, LaneMask lanes, Fenced flag, bool acquires) {
+  (acquires ? flag.acquired : flag.glimpsed) = flag.visible[0];
+  receive(warp, lanes, {flag.visible[0], flag});
+}
+
 void Order::receive(const Warp& warp, LaneMask lanes, const Message& message) {
   View& view = views_[warp.index()];
   learn(view, lanes, message.known);
+  if (message.fenced.empty()) return;
+  has_clocks_ = true;
   view.fenced.join(message.fenced);
 }
 
@@ -118,6 +150,7 @@ void Order::arrive(const Warp& warp, const engine::Arrival& arrival) {
   const View& view = views_[warp.index()];
   sync_lanes(warp, warp.alive());
   is_counted_[arrival.barrier] = !arrival.waits || arrival.expected_threads != 0;
+  if (!has_clocks_ && !is_counted_[arrival.barrier]) return;
   at_barriers_[arrival.barrier].join(is_counted_[arrival.barrier]
                                          ? send(warp, warp.alive())
                                          : Message{acquired_by(view, warp.alive()), view.fenced});
@@ -126,19 +159,45 @@ void Order::arrive(const Warp& warp, const engine::Arrival& arrival) {
 // Threads that have exited count as having arrived.
 void Order::release_barrier(uint32_t barrier, std::span<Warp* const> waiting) {
   const Message message = std::exchange(at_barriers_[barrier], {});
-  if (!is_counted_[barrier] || waiting.size() == views_.size()) epoch_ = tick();
+  if (!is_counted_[barrier] || waiting.size() == views_.size()) {
+    epoch_ = tick();
+    ++phase_;
+  }
   for (const Warp* warp : waiting) {
     receive(*warp, engine::kAllLanes, message);
     views_[warp->index()].epoch = std::max(views_[warp->index()].epoch, epoch_);
   }
 }
 
-void Order::fence(const Warp& warp, LaneMask lanes, bool is_device_wide) {
+void Order::pass_whole_barrier(std::span<const Warp> warps) {
+  epoch_ = tick();
+  ++phase_;
+  for (View& view : views_) view.epoch = epoch_;
+  if (!has_clocks_) return;
+  Message message;
+  for (const View& view : views_) message.join({acquired_by(view, engine::kAllLanes), view.fenced});
+  for (const Warp& warp : warps) receive(warp, engine::kAllLanes, message);
+}
+
+void Order::fence(const Warp& warp, LaneMask lanes, Scope scope, bool acquires) {
   const Clocks known = send(warp, lanes).known;
-  Fenced& fenced = views_[warp.index()].fenced;
-  const bool are_same = fenced.block.is_same_as(fenced.device);
-  fenced.block.join(known);
-  if (is_device_wide) are_same ? void(fenced.device = fenced.block) : fenced.device.join(known);
+  Fenced more;
+  std::fill_n(more.visible.begin(), Fenced::index_of(scope) + 1, known);
+  if (acquires && scope != Scope::Block && !view(warp).fenced.glimpsed.empty()) more.acquired = known;
+  views_[warp.index()].fenced.join(more);
+}
+
+void Order::fence_proxy(const Warp& warp, LaneMask lanes, ir::Space space) {
+  const Clocks known = send(warp, lanes).known;
+  for (const ir::Space each : {ir::Space::Global, ir::Space::Shared}) {
+    if (space == each || space == ir::Space::Generic)
+      views_[warp.index()].fenced.proxied[Fenced::index_of(each)].join(known);
+  }
+}
+
+void Order::await_launch(const Warp& warp) {
+  has_clocks_ = true;
+  views_[warp.index()].fenced.has_awaited_launch = true;
 }
 
 Clocks Order::started(const Warp& warp, LaneMask lanes, Agent agent) {
@@ -149,6 +208,7 @@ void Order::commit(const Warp& warp, LaneMask lanes, Agent agent) {
   constexpr size_t kMostGroups = 256;  // a later group stands for those that are dropped
   auto& groups = views_[warp.index()].groups[static_cast<size_t>(agent)];
   if (groups.size() == kMostGroups) groups.erase(groups.begin(), groups.begin() + (kMostGroups / 2));
+  has_clocks_ = true;
   groups.emplace_back(lanes, tick());
 }
 

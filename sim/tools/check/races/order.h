@@ -5,21 +5,28 @@
 #include <unordered_map>
 
 #include "sim/engine/grid/block.h"
-#include "sim/tools/check/races/records.h"
+#include "sim/tools/check/sites.h"
 
 namespace softwarp::check {
 
 using engine::kLanes;
 using engine::LaneMask;
 
-// What a fence has made visible to the block, and to the whole device.
+// The accesses that fences have dealt with. It goes from thread to thread as they synchronise.
 struct Fenced {
-  Clocks block, device;
+  std::array<Clocks, 3> visible;  // by Scope: to the block, the cluster and the device
+  std::array<Clocks, 2> proxied;  // to the async proxy: in global and in shared memory
+  // Those learnt from a flag that was read with no acquire, and those that an acquire or a later fence
+  // covers.
+  Clocks glimpsed, acquired;
+  bool has_awaited_launch = false;  // the one ahead of it, with griddepcontrol.wait
 
-  void join(const Fenced& other) {
-    block.join(other.block);
-    device.join(other.device);
+  static size_t index_of(Scope scope) { return static_cast<size_t>(std::min(scope, Scope::Device)); }
+  static size_t index_of(ir::Space space) { return space == ir::Space::Shared ? 1 : 0; }
+  bool empty() const {
+    return visible[0].empty() && proxied[0].empty() && proxied[1].empty() && !has_awaited_launch;
   }
+  void join(const Fenced& other);
 };
 
 // What a barrier or a flag hands from some threads to others.
@@ -56,12 +63,14 @@ class Order {
     Clocks::Range range;
   };
 
-  explicit Order(const RecordFormat& format) : format_(format) {}
+  Order(const RecordFormat& format, bool& has_run_out) : format_(format), has_run_out_(has_run_out) {}
   void start(const engine::Block& block, size_t warps);
 
   const View& view(const engine::Warp& warp) const { return views_[warp.index()]; }
   Clock block_epoch() const { return epoch_; }
-  bool has_run_out() const { return has_run_out_; }
+  // It changes when all earlier accesses of the block's threads are ordered before all to come, and is never
+  // 0.
+  uint32_t phase() const { return phase_; }
   // For an access that is about to be recorded.
   Clock stamp() {
     is_now_used_ = true;
@@ -75,9 +84,17 @@ class Order {
   void sync_lanes(const engine::Warp& warp, LaneMask lanes);
   void arrive(const engine::Warp& warp, const engine::Arrival& arrival);
   void release_barrier(uint32_t barrier, std::span<engine::Warp* const> waiting);
-  void fence(const engine::Warp& warp, LaneMask lanes, bool is_device_wide);
+  void pass_whole_barrier(std::span<const engine::Warp> warps);
+  void fence(const engine::Warp& warp, LaneMask lanes, Scope scope, bool acquires);
+  // For both spaces, if it is the generic one.
+  void fence_proxy(const engine::Warp& warp, LaneMask lanes, ir::Space space);
+  void await_launch(const engine::Warp& warp);
 
   Message send(const engine::Warp& warp, LaneMask lanes);
+  // With .relaxed: only what a fence of that scope has covered.
+  Message send_relaxed(const engine::Warp& warp, Scope scope) const;
+  // What a flag gives, read with an acquire or without.
+  void observe(const engine::Warp& warp, LaneMask lanes, Fenced flag, bool acquires);
   void receive(const engine::Warp& warp, LaneMask lanes, const Message& message);
 
   // The asynchronous work that the lanes have started so far.
@@ -99,13 +116,16 @@ class Order {
 
   // A clock that is later than all accesses so far, and no later than any to come.
   Clock tick();
-  static void learn(View& view, LaneMask lanes, const Clocks& more);
+  void learn(View& view, LaneMask lanes, const Clocks& more);
   static Clocks acquired_by(const View& view, LaneMask lanes);
 
   const RecordFormat& format_;
   std::vector<View> views_;
   Clock now_ = 0, epoch_ = 0;
-  bool is_now_used_ = false, has_run_out_ = false;
+  uint32_t phase_ = 0;
+  bool is_now_used_ = false;
+  bool has_clocks_ = false;  // some view has more than epochs
+  bool& has_run_out_;
   std::array<Message, engine::Block::kBarriers> at_barriers_;
   std::array<bool, engine::Block::kBarriers> is_counted_{};  // not all of the block need take part
   std::unordered_map<const void*, Phases> phases_;

@@ -2,376 +2,219 @@
 
 #include <cstring>
 
-#include "sim/engine/interpreter/memory/spaces.h"
-#include "sim/tools/check/races/epochs.h"
-#include "sim/tools/check/races/message.h"
-#include "sim/tools/check/races/rule.h"
+#include "sim/tools/check/races/flags.h"
+#include "sim/tools/check/races/owner.h"
 
 namespace softwarp::check {
+namespace {
 
-// Walks the shadow memory of one access. It judges each earlier access that the epochs leave open, and then
-// records this one. Runs of whole words go four at a time.
-class RaceFinder::Pass {
- public:
-  Pass(RaceFinder& finder, const Access& access, const Part& part)
-      : finder_(finder),
-        launch_(finder.block_.launch),
-        format_(launch_.format),
-        access_(access),
-        part_(part),
-        shadow_(*part.storage.shadow),
-        view_(finder.block_.order.view(access.warp)) {
-    Order& order = finder.block_.order;
-    const Record unit = format_.thread_unit();
-    epochs_ = {unit,
-               unit << kLaneKeyBits,
-               unit << format_.block_bits(),
-               format_.clock_field(format_.last_clock()),
-               format_.clock_field(view_.epoch),
-               format_.clock_field(order.block_epoch())};
-    lane_zero_ = format_.record(view_.lane_zero, order.stamp(), access.site.number);
-    agent_bits_ = format_.record(format_.agent_key(0, agent_of(access.op().instruction->opcode)), 0, 0);
+constexpr size_t kLongestLog = 512;  // which takes as much room as a page's records
+
+constexpr auto kBytesBelow = [] {
+  std::array<LineMask, kLineBytes + 1> masks{};
+  for (unsigned count = 1; count <= kLineBytes; ++count) masks[count] = masks[count - 1] << 1 | 1;
+  return masks;
+}();
+
+// Calls visit(index, bytes) for each line of the entry. No element lies across two.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_line(const Entry& entry, Visit visit) {
+  const unsigned end = entry.end();
+  const bool has_gaps = entry.stride > entry.size;
+  LineMask pattern = kBytesBelow[entry.size];
+  for (unsigned period = entry.stride; has_gaps && period < kLineBytes; period *= 2)
+    pattern |= pattern << period;
+  for (unsigned next = entry.offset; next < end;) {
+    const unsigned start = next / kLineBytes * kLineBytes;
+    const LineMask below_end = kBytesBelow[std::min(end - start, kLineBytes)];
+    visit(start / kLineBytes,
+          below_end & (has_gaps ? pattern << (next - start) : ~kBytesBelow[next - start]));
+    next = has_gaps ? next + round_up(start + kLineBytes - next, entry.stride) : start + kLineBytes;
   }
+}
 
-  void run() {
-    const LaneMask lanes = without_repeats();
-    if (access_.kind == Access::Kind::Load) {
-      visit_runs<&Pass::read, &Pass::read_quads>(lanes);
-    } else if (access_.site.is_strong) {
-      visit_runs<&Pass::write_strongly, nullptr>(lanes);
-    } else {
-      visit_runs<&Pass::write, &Pass::write_quads>(lanes);
+// The bytes on which such an access could race.
+template <Use kUse>
+LineMask contested(const Line& line, bool has_narrow_scopes) {
+  const auto& [reads, plain_writes, strong_reads, strong_writes] = line.seen;
+  if constexpr (kUse == Use::Read) return plain_writes | strong_writes;
+  if constexpr (kUse == Use::Write) return reads | plain_writes | strong_reads | strong_writes;
+  if constexpr (kUse == Use::StrongRead) return plain_writes | (has_narrow_scopes ? strong_writes : 0);
+  return reads | plain_writes | (has_narrow_scopes ? strong_reads | strong_writes : 0);
+}
+
+template <Use kUse>
+bool has_lanes_in_conflict(const Entry& entry) {
+  return kUse == Use::Write && entry.stride == 0 && entry.count > 1;
+}
+
+}  // namespace
+
+template <Use kUse>
+[[gnu::always_inline]] inline void RaceFinder::note_shared(const Access& access, const Storage& storage,
+                                                           Page& page, const Entry& entry, unsigned lane) {
+  const uint32_t phase = block_.order.phase();
+  if (page.stamp != phase) {
+    page.stamp = phase;
+    page.is_exact = is_shared_exact_;
+    page.log.clear();
+  }
+  if (!page.is_exact) {
+    const Owner owner(entry, lane_zero_ + lane, true);
+    bool overlaps = has_lanes_in_conflict<kUse>(entry) || page.log.size() == kLongestLog * 4;
+    for_each_line(entry, [&](unsigned index, LineMask bytes) {
+      Line& line = page.lines[index];
+      if (line.stamp != phase) line = {.seen = {}, .owner = 0, .stamp = phase};
+      const bool is_own = owner.claim(line);
+      overlaps |= !is_own && (contested<kUse>(line, false) & bytes) != 0;
+      line.seen[static_cast<size_t>(kUse)] |= bytes;
+    });
+    if (!overlaps) return page.log.push_back(entry);
+    judge_.make_exact(*storage.shadow, page, lane_zero_);
+  }
+  judge_.check(access, storage, page, entry, lane);
+}
+
+// Bytes that the shard has written count as no more than that, whatever it does to them later. And what
+// follows a strong write that observes, such as the last block's reset of a counter, counts as a strong
+// write.
+template <Use kUse>
+[[gnu::always_inline]] inline void RaceFinder::note_global(const Access& access, const Storage& storage,
+                                                           Page& page, const Entry& entry, unsigned lane) {
+  constexpr auto kIndex = static_cast<size_t>(kUse);
+  Shard& shard = block_.shard;
+  const auto block = static_cast<uint32_t>(access.warp.block().number() + 1);
+  const Owner owner(entry, lane_zero_ + lane, access.agent == Agent::Thread && !access.site.is_read_only);
+  bool overlaps = has_lanes_in_conflict<kUse>(entry);
+  bool adds_bytes = false;
+  bool was_by_others = true;
+  const bool was_unused = page.used[kIndex] == 0;
+  for_each_line(entry, [&](unsigned index, LineMask bytes) {
+    Line& line = page.lines[index];
+    const bool is_own = owner.claim(line);
+    LineMask added = bytes & ~line.seen[kIndex];
+    if ((contested<kUse>(line, shard.sites.has_narrow_scopes) & bytes) != 0) {
+      const LineMask updated =
+          shard.sites.observes ? line.seen[static_cast<size_t>(Use::StrongWrite)] & bytes : 0;
+      overlaps |= !is_own || updated != 0;
+      was_by_others = false;
+      added &= ~(line.seen[static_cast<size_t>(Use::Write)] | (is_strong(kUse) ? 0 : updated));
     }
+    was_by_others &= line.stamp != block;
+    if (added == 0) return;
+    adds_bytes = true;
+    line.stamp = block;
+    line.seen[kIndex] |= added;
+    page.used[kIndex] |= 1U << index;
+    page.filled[kIndex] |= uint32_t{~line.seen[kIndex] == 0} << index;
+  });
+  if (adds_bytes) {
+    page.places[kIndex] =
+        was_unused || page.places[kIndex] == access.site.place ? access.site.place : Page::kSeveralPlaces;
+  } else if (was_by_others && !overlaps && !shard.orders_blocks && !access.site.observes) {
+    return;  // whatever races with this one races with that other block's too
   }
+  if (writes(kUse) && !shard.is_only_one) keep_values(access, page, entry, lane);
+  if (!page.is_exact) {
+    if (std::exchange(page.stamp, shard.phase) != shard.phase) page.repeats.clear();
+    std::vector<Entry>& entries = adds_bytes ? page.log : page.repeats;
+    if (!overlaps && entries.size() < kLongestLog) return entries.push_back(entry);
+    judge_.make_exact(shard.global, page, lane_zero_);
+  }
+  judge_.check(access, storage, page, entry, lane);
+}
 
- private:
-  // Of neighbouring lanes with the same address and value, the first and the last stand for all.
-  LaneMask without_repeats() const {
-    if (access_.kind == Access::Kind::Store && !access_.site.is_strong) {
-      for (const unsigned lane : SetBits(part_.repeats)) {
-        if (!access_.value || access_.value(lane) != access_.value(lane - 1)) return part_.lanes;
+template <Use kUse>
+void RaceFinder::check_as(const Access& access, const Runs& runs) {
+  const RecordFormat& format = block_.shard.format;
+  const Order::View& view = block_.order.view(access.warp);
+  lane_zero_ = view.lane_zero;
+  const Record first =
+      format.record(format.agent_key(lane_zero_, access.agent), block_.order.stamp(), access.site.number);
+  const bool is_early = block_.shard.launch.may_start_early && !view.fenced.has_awaited_launch;
+  for (const Run& run : runs) {
+    const Storage& storage = *run.storage;
+    if (!storage.shadow) continue;
+    uint64_t offset = run.address - storage.shadow_base;
+    for (unsigned lane = run.lane, left = run.count; left != 0;) {
+      Entry entry{first + (access.thread_of(lane) * format.thread_unit()),
+                  static_cast<uint16_t>(offset % kPageBytes),
+                  static_cast<uint8_t>(left),
+                  static_cast<uint8_t>(access.size),
+                  run.stride,
+                  kUse,
+                  access.only_thread.has_value()};
+      if (entry.end() > kPageBytes) [[unlikely]] {
+        entry.count = divide_up<unsigned>(kPageBytes - entry.offset, entry.stride);
       }
-    }
-    return part_.lanes & ~(part_.repeats & part_.repeats >> 1);
-  }
-
-  uint64_t word_of(unsigned lane) const { return (access_.addresses[lane] - part_.storage.shadow_base) / 4; }
-  Record own_of(unsigned lane) const { return lane_zero_ + (access_.thread_of(lane) * epochs_.thread_unit); }
-
-  template <auto kTouch, auto kTouchQuads>
-  void visit_runs(LaneMask lanes) {
-    const unsigned size = access_.size;
-    const bool has_runs = std::popcount(lanes & ~part_.follows) <= 8;
-    if (!has_runs && part_.storage.space == ir::Space::Global) prefetch(lanes);
-    if constexpr (!std::is_null_pointer_v<decltype(kTouchQuads)>) {
-      if (size == 4 * kQuad || ((size == 4 || size == 8) && has_runs && (lanes & part_.follows) != 0)) {
-        part_.for_each_run(lanes, [&](unsigned lane, unsigned count) {
-          if (count * size >= 4 * kQuad) lanes &= ~(low_bits(visit_quads<kTouchQuads>(lane, count)) << lane);
-        });
+      Page& page = storage.shadow->page(offset / kPageBytes);
+      if (storage.space == ir::Space::Shared) {
+        note_shared<kUse>(access, storage, page, entry, lane);
+      } else {
+        note_global<kUse>(access, storage, page, entry, lane);
+        if (is_early) note_early(access, offset / kPageBytes, entry);
       }
-    }
-    size <= 4 ? visit_words<kTouch, true>(lanes) : visit_words<kTouch, false>(lanes);
-  }
-
-  // An access is aligned, so it stays within a page.
-  template <auto kTouch, bool kIsOneWord>
-  void visit_words(LaneMask lanes) {
-    const unsigned size = access_.size;
-    const Record bytes = low_bits(std::min(size, 4U));
-    const uint64_t base = part_.storage.shadow_base;
-    const Record unit = access_.only_thread ? 0 : epochs_.thread_unit;
-    const Record first_own = own_of(0);
-    Page* page = nullptr;
-    uint64_t page_number = ~uint64_t{0};
-    for (const unsigned lane : SetBits(lanes)) {
-      lane_ = lane;
-      const uint64_t offset = access_.addresses[lane] - base;
-      if (offset / 4 / kPageWords != page_number) page = &shadow_.page(page_number = offset / 4 / kPageWords);
-      const Record own = first_own + (lane * unit);
-      size_t index = offset / 4 % kPageWords;
-      (this->*kTouch)(*page, index, own | bytes << offset % 4);
-      for (unsigned done = 4; !kIsOneWord && done < size; done += 4)
-        (this->*kTouch)(*page, ++index, own | low_bits(std::min(size - done, 4U)));
+      offset += uint64_t{entry.count} * entry.stride;
+      lane += entry.count;
+      left -= entry.count;
     }
   }
+}
 
-  void prefetch(LaneMask lanes) {
-    for (const unsigned lane : SetBits(lanes)) {
-      const Page& page = shadow_.page(word_of(lane) / kPageWords);
-      for (const Record* cells : {page.writes[0], page.reads[0], page.reads[1]}) {
-        if (cells) __builtin_prefetch(&cells[word_of(lane) % kPageWords]);
-      }
-    }
+void RaceFinder::check(const Access& access, const Runs& runs) {
+  if (is_strong(access.use)) use_flags(block_, access, runs);
+  judge_.begin_access();
+  switch (access.use) {
+    case Use::Read: return check_as<Use::Read>(access, runs);
+    case Use::Write: return check_as<Use::Write>(access, runs);
+    case Use::StrongRead: return check_as<Use::StrongRead>(access, runs);
+    case Use::StrongWrite: return check_as<Use::StrongWrite>(access, runs);
   }
+}
 
-  // Consecutive whole words, for as long as the epochs settle them.
-  struct Quads {
-    Page& page;
-    size_t index, end;
-    Epochs<Quad> epochs;
-    Quad own, step, agent_bits;
+void RaceFinder::note_early(const Access& access, uint64_t page, const Entry& entry) {
+  PageMask& mask = block_.shard.early[{page, access.use, access.site.place}];
+  for_each_line(entry, [&](unsigned index, LineMask bytes) {
+    mask[2 * index] |= static_cast<uint64_t>(bytes);
+    mask[(2 * index) + 1] |= static_cast<uint64_t>(bytes >> 64);
+  });
+}
 
-    bool is_settled(const Record* cells) const {
-      return !cells || any_of(~epochs.is_before(load_quad(cells + index), own)) == 0;
-    }
-    void advance() {
-      index += kQuad;
-      own += step;
+// Another shard may write the same values there, which is no race.
+void RaceFinder::keep_values(const Access& access, Page& page, const Entry& entry, unsigned lane) {
+  if (!access.has_values()) {
+    page.has_unknown_values |= !access.site.is_atomic;
+    return;
+  }
+  if (!page.values) page.values = block_.shard.pools.values.take();
+  std::byte* to = page.values->data() + entry.offset;
+  const auto copy_lanes = [&]<size_t kSize>() {
+    constexpr size_t kWidth = std::max<size_t>(kSize, 4);
+    for (size_t element = 0; element * kSize < entry.size; ++element) {
+      const std::byte* from = access.event->values[element] + (lane * kWidth);
+      if (entry.stride == kWidth && entry.size == kWidth)
+        return void(std::memcpy(to, from, entry.count * kWidth));
+      for (size_t i = 0; i < entry.count; ++i)
+        std::memcpy(to + (i * entry.stride) + (element * kSize), from + (i * kWidth), kSize);
     }
   };
-
-  // Returns how many lanes it has dealt with.
-  template <auto kTouchQuads>
-  unsigned visit_quads(unsigned lane, unsigned count) {
-    const unsigned shift = std::countr_zero(access_.size / 4);
-    const size_t first = word_of(lane) % kPageWords;
-    Page& page = shadow_.page(word_of(lane) / kPageWords);
-    if (page.has_partial_writes || page.strong_writes[0]) return 0;
-    const Record unit = access_.only_thread ? 0 : epochs_.thread_unit;
-    const Quad own = quad_of(own_of(lane) | kWordBytes) +
-                     (quad_of(unit) & (shift == 0 ? Quad{0, -1, 0, -1} : Quad{})) +
-                     (quad_of(2 * unit >> shift) & (shift < 2 ? Quad{0, 0, -1, -1} : Quad{}));
-    Quads quads{page,
-                first,
-                first + (std::min<size_t>(count << shift, kPageWords - first) / kQuad * kQuad),
-                {quad_of(epochs_.thread_unit), quad_of(epochs_.warp_unit), quad_of(epochs_.block_unit),
-                 quad_of(epochs_.clock_mask), quad_of(epochs_.warp_epoch), quad_of(epochs_.block_epoch)},
-                own,
-                quad_of(kQuad * unit >> shift),
-                quad_of(agent_bits_)};
-    (this->*kTouchQuads)(quads);
-    return (quads.index - first) >> shift;
+  switch (access.source ? 0 : ir::size_of(access.op().instruction->type)) {
+    case 1: return copy_lanes.operator()<1>();
+    case 2: return copy_lanes.operator()<2>();
+    case 4: return copy_lanes.operator()<4>();
+    case 8: return copy_lanes.operator()<8>();
+    default:
+      for (size_t i = 0; i < entry.count; ++i)
+        std::memcpy(to + (i * entry.stride), access.value(lane + i).data(), entry.size);
   }
+}
 
-  void read_quads(Quads& at) {
-    const Record* writes = at.page.writes[0];
-    Record* firsts = shadow_.cells(at.page.reads[0]);
-    for (; at.index != at.end && at.is_settled(writes); at.advance()) {
-      const Quad kept = at.own | at.agent_bits;
-      const Quad first = load_quad(firsts + at.index);
-      const Quad is_stale = at.epochs.is_before(first, at.own) | ((first ^ kept) < at.epochs.thread_unit);
-      store_quad(firsts + at.index, is_stale ? kept : first);
-      if (any_of(~is_stale) == 0) continue;
-      Record* seconds = shadow_.cells(at.page.reads[1]) + at.index;
-      const Quad second = load_quad(seconds);
-      const Quad stays =
-          is_stale | (at.epochs.is_further(first, second, kept) & ~at.epochs.is_before(second, at.own));
-      store_quad(seconds, stays ? second : kept);
-    }
+void RaceFinder::forget(memory::Range range) {
+  ShadowMemory& global = block_.shard.global;
+  for (uint64_t page = range.begin / kPageBytes; page * kPageBytes < range.end; ++page) {
+    if (!global.page(page).is_exact) judge_.make_exact(global, global.page(page), lane_zero_);
   }
-
-  void write_quads(Quads& at) {
-    Record* writes = shadow_.cells(at.page.writes[0]);
-    const auto [firsts, seconds] = at.page.reads;
-    for (; at.index != at.end && at.is_settled(writes) && at.is_settled(firsts) && at.is_settled(seconds);
-         at.advance()) {
-      store_quad(writes + at.index, at.own | at.agent_bits);
-      if (firsts) store_quad(firsts + at.index, Quad{});
-      if (seconds) store_quad(seconds + at.index, Quad{});
-    }
-  }
-
-  // By the vector clocks.
-  bool is_known(Record past) {
-    const ThreadKey thread = format_.thread_of(past);
-    const Clock clock = format_.clock_of(past);
-    const unsigned lane = access_.thread_of(lane_);
-    if ((known_.lanes >> lane & 1) != 0 && known_.range.covers(thread, clock)) return true;
-    const std::optional<Order::Knowledge> found = Order::find_knowledge(view_, lane, thread, clock);
-    if (found) known_ = *found;
-    return found.has_value();
-  }
-
-  // An earlier access and this one, as rule.h asks about them.
-  struct Pair {
-    Pass& pass;
-    Record earlier, later;
-    size_t index;
-    bool earlier_wrote;
-
-    bool share_a_byte() const { return (earlier & later & kWordBytes) != 0; }
-    bool one_writes() const { return earlier_wrote || pass.access_.kind != Access::Kind::Load; }
-    bool happens_before() const { return pass.epochs_.is_before(earlier, later) || pass.is_known(earlier); }
-    const Site& earlier_site() const { return pass.launch_.sites[pass.format_.site_of(earlier)]; }
-    const Site& later_site() const { return pass.access_.site; }
-    bool in_same_block() const {
-      return pass.format_.block_of(pass.format_.thread_of(earlier)) ==
-             pass.format_.block_of(pass.view_.lane_zero);
-    }
-    bool order_cannot_change_value() const {
-      if (!earlier_wrote) return false;
-      const uint64_t address = pass.address_of(index);
-      if (pass.access_.kind == Access::Kind::Load) return pass.follows_equal_write(address);
-      return pass.access_.kind == Access::Kind::Store && !is_atomic(earlier_site().op->instruction->opcode) &&
-             pass.writes_same_value(earlier, address);
-    }
-  };
-
-  [[gnu::noinline]] void judge(const Pair& pair) {
-    if (!is_race(pair)) return;
-    report_race(launch_, {access_, lane_, address_of(pair.index), pair.earlier, pair.earlier_wrote,
-                          pair.in_same_block()});
-  }
-
-  void check(const Record* cells, size_t index, Record own, bool was_write) {
-    if (cells && !epochs_.is_before(cells[index], own) && (cells[index] & own & kWordBytes) != 0)
-        [[unlikely]] {
-      judge({*this, cells[index], own, index, was_write});
-    }
-  }
-
-  void check_writes(const Page& page, size_t index, Record own) {
-    check(page.writes[0], index, own, true);
-    for (size_t first = 1; page.has_partial_writes && first < 4; ++first)
-      check(page.writes[first], index, own, true);
-  }
-
-  // What a strong read sees comes before it, and so before whatever its thread then does to that word.
-  void check_strong_writes(const Page& page, size_t index, Record own) {
-    if (!page.strong_writes[0]) return;
-    for (Record* cells : page.strong_writes) {
-      if (!access_.site.is_strong || launch_.sites.has_block_scopes()) check(cells, index, own, true);
-      if (cells && access_.site.observes) strip(cells[index], own);
-    }
-  }
-
-  static void strip(Record& past, Record own) {
-    past &= ~(own & kWordBytes);
-    if ((past & kWordBytes) == 0) past = 0;
-  }
-
-  void keep(std::array<Record*, 2>& arrays, size_t index, Record own) {
-    const Record kept = own | agent_bits_;
-    Record& first = shadow_.cells(arrays[0])[index];
-    if (epochs_.is_before(first, own) || (first ^ kept) < epochs_.thread_unit) {
-      first = (first ^ kept) <= kWordBytes ? first | kept : kept;
-      return;
-    }
-    Record& second = shadow_.cells(arrays[1])[index];
-    if (!epochs_.is_further(first, second, kept) || epochs_.is_before(second, own)) second = kept;
-  }
-
-  void read(Page& page, size_t index, Record own) {
-    check_writes(page, index, own);
-    check_strong_writes(page, index, own);
-    keep(page.reads, index, own);
-  }
-
-  void write_strongly(Page& page, size_t index, Record own) {
-    check_writes(page, index, own);
-    check_strong_writes(page, index, own);
-    if (page.reads[0]) {
-      for (const Record* cells : page.reads) check(cells, index, own, false);
-    }
-    keep(page.strong_writes, index, own);
-  }
-
-  // A write of the value that another thread has written cannot race with the readers of that value.
-  void write(Page& page, size_t index, Record own) {
-    is_repeat_ = false;
-    check_writes(page, index, own);
-    for (Record* cells : page.reads) {
-      if (!cells || is_repeat_) break;
-      check(cells, index, own, false);
-      strip(cells[index], own);
-    }
-    for (Record* cells : page.strong_writes) {
-      if (!cells) break;
-      check(cells, index, own, true);
-      strip(cells[index], own);
-    }
-    if ((own & kWordBytes) != kWordBytes || page.has_partial_writes)
-      return keep_part(page, index, own | agent_bits_);
-    shadow_.cells(page.writes[0])[index] = own | agent_bits_;
-  }
-
-  // Bytes that one thread writes on one line share a record.
-  [[gnu::noinline]] void keep_part(Page& page, size_t index, Record kept) {
-    page.has_partial_writes = true;
-    const auto line_of = [&](Record record) {
-      const ir::SourceLocation& location = launch_.sites[format_.site_of(record)].op->instruction->location;
-      return std::pair(location.source_file,
-                       location.source_line != 0 ? location.source_line : location.line);
-    };
-    for (Record* cells : page.writes) {
-      if (!cells || cells[index] == 0) continue;
-      if ((cells[index] ^ kept) < format_.clock_field(1) && line_of(cells[index]) == line_of(kept))
-        kept |= cells[index] & kWordBytes;
-      strip(cells[index], kept);
-    }
-    shadow_.cells(*std::ranges::find_if(
-        page.writes, [&](const Record* cells) { return !cells || cells[index] == 0; }))[index] = kept;
-  }
-
-  // The rest is for the exception for equal values.
-
-  uint64_t address_of(size_t index) const {
-    const uint64_t first = access_.addresses[lane_];
-    return first + (4 * (index - ((first - part_.storage.shadow_base) / 4 % kPageWords)));
-  }
-  unsigned bytes_at(uint64_t address) const {
-    return std::min<uint64_t>(access_.addresses[lane_] + access_.size - address, 4);
-  }
-  uint32_t in_memory(uint64_t address, unsigned bytes) const {
-    uint32_t value = 0;
-    engine::read_generic(access_.warp, lane_, address, &value, bytes);
-    return value;
-  }
-  uint32_t written_by(unsigned lane, uint64_t address) const {
-    uint32_t value = 0;
-    std::memcpy(&value, &access_.value(lane)[address - access_.addresses[lane]], bytes_at(address));
-    return value;
-  }
-  static uint64_t equal_write_key(uint64_t address, unsigned warp) { return (address << 8) + warp; }
-
-  // Lower lanes of this instruction have not yet written theirs.
-  bool writes_same_value(Record past, uint64_t address) {
-    if (!access_.value) return false;
-    uint32_t before = in_memory(address, bytes_at(address));
-    for (const unsigned lane : SetBits(part_.lanes & low_bits(lane_))) {
-      if (access_.addresses[lane] == access_.addresses[lane_]) before = written_by(lane, address);
-    }
-    if (written_by(lane_, address) != before) return false;
-    if ((past ^ lane_zero_) < epochs_.block_unit)
-      finder_.equal_writes_[equal_write_key(address, format_.warp_of(format_.thread_of(past)))] = {past,
-                                                                                                   before};
-    return is_repeat_ = true;
-  }
-
-  bool follows_equal_write(uint64_t address) {
-    for (unsigned warp = 0; warp < access_.warp.block().warps().size() && !finder_.equal_writes_.empty();
-         ++warp) {
-      const auto found = finder_.equal_writes_.find(equal_write_key(address, warp));
-      if (found == finder_.equal_writes_.end()) continue;
-      const auto [record, value] = found->second;
-      if (value == in_memory(address, std::popcount(record & kWordBytes)) &&
-          (warp == access_.warp.index() || Pair{*this, record, lane_zero_, 0, true}.happens_before()))
-        return true;
-    }
-    return false;
-  }
-
-  RaceFinder& finder_;
-  LaunchState& launch_;
-  const RecordFormat& format_;
-  const Access& access_;
-  const Part& part_;
-  ShadowMemory& shadow_;
-  const Order::View& view_;
-  Epochs<Record> epochs_{};
-  Record lane_zero_ = 0;
-  Record agent_bits_ = 0;   // the bits that mark a record as an asynchronous agent's
-  Order::Knowledge known_;  // the vector clocks' last answer, which often covers the next question
-  unsigned lane_ = 0;
-  bool is_repeat_ = false;
-};
-
-void RaceFinder::check(const Access& access, const Part& part) {
-  if (access.site.is_strong) {
-    if (access.kind != Access::Kind::Load) release(access, part);
-    if (access.site.observes && !part.storage.shadow->flags.empty()) acquire(access, part);
-  }
-  with_vectors(block_.launch.simd, [&] { Pass(*this, access, part).run(); });
+  global.forget(range.begin / 4, divide_up(range.end, 4));
 }
 
 }  // namespace softwarp::check

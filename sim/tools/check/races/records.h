@@ -12,10 +12,11 @@ using Record = uint64_t;
 constexpr Record kWordBytes = 0xf;
 constexpr unsigned kLaneKeyBits = 5;
 
-// Who makes an access. Asynchronous work counts as a thread of its own, as in PTX's async proxy, so a barrier
+// Who makes an access. Asynchronous work counts as a thread of its own, so a barrier
 // among the real threads does not order it.
-enum class Agent : uint8_t { Thread, Copy, BulkLoad, BulkStore, Product };
-constexpr unsigned kAgents = 5;
+enum class Agent : uint8_t { Thread, Copy, BulkLoad, BulkRead, BulkWrite, Product };
+constexpr unsigned kAgents = 6;
+constexpr bool uses_async_proxy(Agent agent) { return agent != Agent::Thread && agent != Agent::Copy; }
 
 // The fields are as wide as the launch needs, and the clock gets what is left.
 class RecordFormat {

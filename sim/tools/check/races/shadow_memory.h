@@ -1,81 +1,142 @@
-// Shadow memory: the latest accesses to each word of a stretch of memory, within one launch.
+// Shadow memory: what one shard has done to global memory, or one block to its shared memory.
+//
+// Most accesses share no byte with an earlier one that could race with them. Masks of bytes show that, and
+// such an access is only logged. When one does overlap, its page becomes exact: the log turns into records
+// for each word, which races/judge compares.
 #pragma once
 
-#include <array>
-#include <memory>
-#include <unordered_map>
-#include <vector>
+#include <boost/unordered/unordered_flat_map.hpp>
 
+#include "sim/tools/check/footprint.h"
 #include "sim/tools/check/races/order.h"
-#include "sim/tools/check/races/shadow_pool.h"
+#include "sim/tools/check/races/pool.h"
 
 namespace softwarp::check {
 
-// Each pointer is to an array of cells, with one record for each word of the page. It exists only once it is
-// needed, so data that is only read, or only written, costs twice its size.
-struct Page {
-  std::array<Record*, 4> writes{};  // plain ones, to different bytes of the word
+constexpr uint64_t kPageWords = kPageBytes / 4;
+constexpr unsigned kLineBytes = 128;
+constexpr unsigned kPageLines = kPageBytes / kLineBytes;
+using LineMask = __uint128_t;  // a bit for each byte
+
+struct Line {
+  std::array<LineMask, kUses> seen;
+  // Says which thread has each byte, if all accesses agree on that, as when threads update their own
+  // elements.
+  uint64_t owner;
+  // In shared memory, the phase that this is about. In global memory, the block that last added to it.
+  uint32_t stamp;
+
+  LineMask written() const {
+    return seen[static_cast<size_t>(Use::Write)] | seen[static_cast<size_t>(Use::StrongWrite)];
+  }
+};
+
+// Neighbouring lanes' accesses at one stride, within a page.
+struct Entry {
+  Record first;  // of the first lane, without bytes
+  uint16_t offset;
+  uint8_t count, size;
+  uint8_t stride;  // 0 if they all have one address
+  Use use;
+  bool is_one_thread;  // its "lanes" are the chunks of a bulk copy
+
+  unsigned end() const { return offset + ((count - 1) * stride) + size; }
+};
+
+using Cells = std::array<Record, kPageWords>;
+using PageValues = std::array<std::byte, kPageBytes>;
+
+// Each array exists only once it is needed.
+struct Records {
+  using Array = Pool<Cells>::Pointer;
+
+  std::array<Array, 4> writes{};  // plain ones, to different bytes of the word
   // Any number of these can be concurrent. The two that are kept are from threads as far apart as can be.
-  std::array<Record*, 2> reads{}, strong_writes{};
+  std::array<Array, 2> reads{}, strong_writes{};
   bool has_partial_writes = false;
+  bool has_generic_writes = false;  // not by the async proxy
+
+  template <class Visit>
+  void for_each_array(Visit visit) const {
+    for (const std::span<const Array> arrays : {std::span<const Array>(writes), {reads}, {strong_writes}}) {
+      for (const Array& cells : arrays) {
+        if (cells) visit(*cells);
+      }
+    }
+  }
+};
+
+struct Page {
+  static constexpr uint32_t kSeveralPlaces = UINT32_MAX;
+
+  // Masks of lines, by use: those with some bytes seen, and those with all.
+  std::array<uint32_t, kUses> used{}, filled{};
+  std::array<uint32_t, kUses> places{};  // where in the kernel that was
+  uint32_t stamp = 0;                    // the phase that `repeats`, or all of shared memory, is about
+  bool is_exact = false;
+  bool has_unknown_values = false;
+  std::vector<Entry> log;
+  std::vector<Entry>
+      repeats;  // in global memory, those that added no byte: only their own block can race with them
+  Pool<PageValues>::Pointer values;  // that were written, if the launch has several shards
+  Records records;
+  std::array<Line, kPageLines> lines;
+};
+
+struct ShadowPools {
+  Pool<Cells> cells;
+  Pool<PageValues> values;
+  Pool<Page> pages;  // which hold nothing of the others
+
+  void shrink_to(size_t bytes_each) {
+    cells.shrink_to(bytes_each);
+    values.shrink_to(bytes_each);
+    pages.shrink_to(bytes_each);
+  }
 };
 
 // What the strong writes to a word hand to those who read it.
 struct Flag {
-  Clocks device, block;
-  uint64_t block_number = 0;
+  Fenced fenced;
+  uint64_t block = 0;  // that wrote it last; the narrow scopes are for that block and its cluster
 };
 
 class ShadowMemory {
  public:
-  explicit ShadowMemory(ShadowPool& pool) : pool_(pool) {}
+  using Pages = boost::unordered_flat_map<uint64_t, Pool<Page>::Pointer>;
+
+  explicit ShadowMemory(ShadowPools& pools) : pools_(pools) {}
   ~ShadowMemory() { clear(); }
   ShadowMemory(const ShadowMemory&) = delete;
   ShadowMemory& operator=(const ShadowMemory&) = delete;
 
   Page& page(uint64_t number) {
-    auto& [chunk_number, chunk] = recent_[number / kPagesPerChunk % recent_.size()];
-    if (!chunk || chunk_number != number / kPagesPerChunk) [[unlikely]] {
-      chunk = find_chunk(chunk_number = number / kPagesPerChunk);
+    auto& [known, page] = recent_[(number ^ number >> 6) % recent_.size()];
+    if (known != number + 1) [[unlikely]] {
+      page = &find_page(number);
+      known = number + 1;
     }
-    return (*chunk)[number % kPagesPerChunk];
+    return *page;
   }
-  Record* cells(Record*& slot) { return slot ? slot : slot = pool_.take(); }
+  const Pages& pages() const { return pages_; }
+  Record* cells(Records::Array& array) { return array ? array->data() : add_cells(array); }
 
-  void clear() {
-    for (auto& [number, chunk] : chunks_) {
-      for (Page& page : chunk) {
-        for_each_array(page, [this](Record*& cells) { pool_.give_back(std::exchange(cells, nullptr)); });
-        page.has_partial_writes = false;
-      }
-    }
-    if (!flags.empty()) flags.clear();
-  }
-  void forget(uint64_t first_word, uint64_t end_word) {
-    for (uint64_t word = first_word; word < end_word; ++word)
-      for_each_array(page(word / kPageWords), [&](Record* cells) { cells[word % kPageWords] = 0; });
-  }
+  void clear();
+  // For shared memory, whose masks and logs go by their stamps.
+  void clear_records();
+  // For a page that is exact.
+  void forget(uint64_t first_word, uint64_t end_word);
 
   std::unordered_map<uint64_t, Flag> flags;  // by word
 
  private:
-  static constexpr size_t kPagesPerChunk = 16;
-  using Chunk = std::array<Page, kPagesPerChunk>;
+  Page& find_page(uint64_t number);
+  Record* add_cells(Records::Array& array);
 
-  [[gnu::noinline]] Chunk* find_chunk(uint64_t number) { return &chunks_[number]; }
-  template <class Visit>
-  static void for_each_array(Page& page, Visit visit) {
-    for (const std::span<Record*> arrays :
-         {std::span<Record*>(page.writes), {page.reads}, {page.strong_writes}}) {
-      for (Record*& cells : arrays) {
-        if (cells) visit(cells);
-      }
-    }
-  }
-
-  ShadowPool& pool_;
-  std::unordered_map<uint64_t, Chunk> chunks_;
-  std::array<std::pair<uint64_t, Chunk*>, 128> recent_{};
+  ShadowPools& pools_;
+  Pages pages_;
+  std::array<std::pair<uint64_t, Page*>, 64> recent_{};
+  bool has_records_ = false;
 };
 
 }  // namespace softwarp::check

@@ -1,4 +1,4 @@
-// The checker's loops over lanes and words, four at a time.
+// The checker's loops over words, four at a time.
 #pragma once
 
 #include <cstdint>

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "sim/tools/check/defect.h"
-#include "support/output_file.h"
 
 namespace softwarp::report {
 
@@ -17,7 +17,7 @@ class Defects {
  public:
   // False for a repeat.
   bool add(const Defect& defect);
-  // Also prints a new one.
+  // Also prints a new one, unless it is suppressed.
   bool add_and_tell(const Defect& defect);
   const std::vector<Defect>& all() const { return all_; }
 
@@ -26,9 +26,15 @@ class Defects {
   std::map<std::string, size_t> by_key_;
 };
 
+// By Defect::Kind.
+std::span<const std::string> kind_names();
+inline const std::string& name_of(Defect::Kind kind) { return kind_names()[static_cast<size_t>(kind)]; }
+// "app.cu:12", or whatever is known.
+std::string where(const Defect::Event& event);
+
 std::string to_text(const Defect& defect);
-// Prints a summary, and writes the JSON file if there is a path. True if all is well.
-bool conclude(const Defects& defects, OutputFile& json);
+// Empty if nothing has been printed.
+std::string summary_of(const Defects& defects);
 std::string to_json(const Defects& defects);
 std::string to_json_line(const Defect& defect);
 // Throws InputError.

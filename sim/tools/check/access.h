@@ -1,0 +1,56 @@
+// What one instruction does to memory in one step.
+#pragma once
+
+#include "sim/tools/check/state.h"
+
+namespace softwarp::check {
+
+struct Access {
+  using Value = std::array<std::byte, 32>;
+
+  const engine::Warp& warp;
+  const Site& site;
+  Use use;
+  unsigned size;  // in each lane
+  LaneMask lanes;
+  const uint64_t* addresses;  // a row of generic ones
+  engine::AddressSteps steps;
+  const engine::AccessEvent* event = nullptr;  // of a simple access, or for the bases of a copy
+  const Access* source = nullptr;              // of a copy
+  Agent agent = Agent::Thread;
+  std::optional<unsigned> only_thread = {};  // for a bulk copy, whose "lanes" are its chunks
+
+  const engine::Op& op() const { return *site.op; }
+  unsigned thread_of(unsigned lane) const { return only_thread.value_or(lane); }
+  Actor actor(unsigned lane) const { return Actor::in(warp, thread_of(lane)); }
+  std::string verb() const { return describe_access(*op().instruction, writes(use)); }
+  // Whether what it writes is known.
+  bool has_values() const { return !site.is_atomic && (source || (event && writes(use))); }
+  Value value(unsigned lane) const;
+};
+
+// Neighbouring lanes at one stride, in one allocation or variable.
+struct Run {
+  const Storage* storage;
+  uint64_t address;
+  uint8_t lane, count;
+  uint8_t stride;  // 0 if they all have one address
+
+  uint64_t bytes(unsigned size) const { return ((count - 1) * stride) + size; }
+  LaneMask lanes() const { return low_bits(count) << lane; }
+};
+
+// Those of one access.
+class Runs {
+ public:
+  void add(const Run& run) { runs_[count_++] = run; }
+  void clear() { count_ = 0; }
+  const Run* begin() const { return runs_.data(); }
+  const Run* end() const { return runs_.data() + count_; }
+
+ private:
+  std::array<Run, kLanes> runs_;
+  size_t count_ = 0;
+};
+
+}  // namespace softwarp::check

@@ -1,0 +1,110 @@
+#include "sim/tools/check/tasks/task_checker.h"
+
+#include <set>
+
+#include "sim/tools/check/sites.h"
+#include "sim/tools/check/tasks/message.h"
+
+namespace softwarp::check {
+namespace {
+
+using Past = History::Past;
+
+bool are_morally_strong(const Past& a, const Past& b) {
+  if (!is_strong(a.touch.use) || !is_strong(b.touch.use)) return false;
+  const auto scope = [](const Past& past) { return past.job->lines->places[past.touch.place].scope; };
+  return std::min(scope(a), scope(b)) >= (a.job->device == b.job->device ? Scope::Device : Scope::System);
+}
+
+Footprint footprint_of(memory::Range range) {
+  Footprint footprint;
+  footprint.add(range, Use::Write);
+  return footprint;
+}
+
+}  // namespace
+
+// Kernels may signal to each other, or to the host, with fences and flags. We do not follow that from one
+// launch to another, and so trust it.
+void TaskChecker::excuse_signalling(const Job& job, const Footprint& footprint, const Footprint& on_host) {
+  if (!job.publishes && !job.observes) return;
+  const auto signals = [](const Job& from, const Touch& flag, const Job& to) {
+    return from.publishes && flag.use == Use::StrongWrite && to.observes;
+  };
+  history_.for_each_overlap(footprint, [&](const Past& past, const Touch& touch, uint64_t) {
+    if (job.end.is_after(*past.job) || !is_strong(touch.use) || !is_strong(past.touch.use) ||
+        (!signals(job, touch, *past.job) && !signals(*past.job, past.touch, job)))
+      return;
+    excused_.join(job.end);
+    excused_.join(past.job->end);
+  });
+  const bool talks_to_host = std::ranges::any_of(on_host.stretches(), [&](const Footprint::Stretch& stretch) {
+    const Use use = stretch.touch.use;
+    return (job.publishes_to_host && writes(use)) || (job.publishes && use == Use::StrongWrite) ||
+           (job.observes && use == Use::StrongRead);
+  });
+  if (!talks_to_host) return;
+  excused_.join(job.end);
+  guard_.learn(job.end);
+}
+
+// A launch that lets the next start early may still be reading. One that does not is only not flushed yet.
+void TaskChecker::find_races(const JobPtr& job, const Footprint& footprint, const Footprint& early) {
+  std::set<std::tuple<const Job*, uint32_t, uint32_t>> reported;
+  const auto is_new = [&](const Past& past, const Touch& touch) {
+    return reported.emplace(past.job.get(), past.touch.place, touch.place).second;
+  };
+  history_.for_each_overlap(footprint, [&](const Past& past, const Touch& touch, uint64_t address) {
+    const Past own{job, touch};
+    if (job->end.is_after(*past.job)) {
+      if (past.job->kind == Job::Kind::Free && is_new(past, touch))
+        log_.add(describe_late_use(log_, allocations_, own, address));
+      return;
+    }
+    if (excused_.is_after(*past.job) || are_morally_strong(past, own) || !is_new(past, touch)) return;
+    const bool is_later = job->serial > past.job->serial;
+    log_.add(describe_stream_race(log_, allocations_, is_later ? past : own, is_later ? own : past, address,
+                                  false));
+  });
+  history_.for_each_overlap(early, [&](const Past& past, const Touch& touch, uint64_t address) {
+    const Past own{job, touch};
+    const bool may_signal = past.job->publishes && job->observes;
+    if (std::ranges::count(job->ahead, past.job->serial) != 0 &&
+        (writes(past.touch.use) || past.job->lets_next_start) && !may_signal &&
+        !are_morally_strong(past, own) && is_new(past, touch))
+      log_.add(describe_stream_race(log_, allocations_, past, own, address, true));
+  });
+}
+
+void TaskChecker::add(const JobPtr& job, const Footprint& footprint, const Footprint& early) {
+  const Footprint on_host = guard_.on_host(footprint);
+  {
+    const std::scoped_lock lock(mutex_);
+    excuse_signalling(*job, footprint, on_host);
+    find_races(job, footprint, early);
+    history_.add(job, footprint);
+  }
+  if (guards_host_ && job->kind != Job::Kind::Allocation && job->kind != Job::Kind::Free)
+    guard_.add(job, on_host);
+}
+
+// A pool may hand out what another stream has freed, once that is over.
+void TaskChecker::allocate(const JobPtr& job, const memory::Allocation& allocation) {
+  const memory::Range range{allocation.address, allocation.address + allocation.size};
+  forget(range);
+  allocations_.add(allocation, memory::Watcher::Source::Pool, job->call);
+  add(job, footprint_of(range));
+}
+
+void TaskChecker::free(const JobPtr& job, memory::Range range) {
+  add(job, footprint_of(range));
+  allocations_.release(range, job->call);
+}
+
+void TaskChecker::forget(memory::Range range) {
+  guard_.forget(range);
+  const std::scoped_lock lock(mutex_);
+  history_.forget(range);
+}
+
+}  // namespace softwarp::check
