@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# What checking costs over the interpreter, in the launches' time and in memory.
+# What checking costs over running compiled code, in the launches' time and in memory, and what a second core gains.
+# Each time is the best of three processes, taken in turn.
 # Usage: bench_check.sh SOFTWARP FOLDER NAME...
 set -euo pipefail
 export LC_ALL=C
@@ -8,11 +9,31 @@ cd "$2"
 shift 2
 
 figures() {
-  "$softwarp" "$@" --time | awk '$1 == "seconds:" { seconds = $3 } $1 == "kilobytes" { print seconds, $NF, $2 }'
+  SOFTWARP_OPTIMIZE=always "$softwarp" "$1" --engine jit --threads "$2" "./$3" --time |
+    awk -v name="$3" -v way="$1$2" '$1 == "seconds:" { seconds = $3 } $1 == "kilobytes" { print name, way, seconds, $NF, $2 }'
 }
 
-printf '%-20s%16s%12s%12s%12s%12s\n' "" "interpreter, ms" check "all cores" "device MB" "check adds"
 for name in "$@"; do
-  echo "$name $(figures run --engine interpreter --threads 1 "./$name") $(figures run --engine interpreter "./$name")" \
-    "$(figures check "./$name")"
-done | awk '{ printf "%-20s%16.0f%11.1fx%11.1fx%12.1f%11.1fx\n", $1, 1000 * $2, $8 / $2, $8 / $5, $4 / 1000, ($9 - $3) / $4 }'
+  for _ in $(seq "${ROUNDS:-3}"); do
+    figures run 1 "$name"
+    figures check 1 "$name"
+    figures run 2 "$name"
+    figures check 2 "$name"
+  done
+done | awk '
+  !($1 in data) { names[++count] = $1 }
+  { data[$1] = $5; added[$1, $2] = $4; if (!(($1, $2) in best) || $3 < best[$1, $2]) best[$1, $2] = $3 }
+  END {
+    printf "%-20s%10s%13s%14s%13s%13s%11s%12s\n", "", "run, ms", "check, 1 core", "check, 2 cores", "run gains", "check gains", "device MB", "check adds"
+    for (i = 1; i <= count; ++i) {
+      n = names[i]
+      ratio[1] = best[n, "check1"] / best[n, "run1"]
+      ratio[2] = best[n, "check2"] / best[n, "run2"]
+      ratio[3] = best[n, "run1"] / best[n, "run2"]
+      ratio[4] = best[n, "check1"] / best[n, "check2"]
+      for (k = 1; k <= 4; ++k) logs[k] += log(ratio[k]) / count
+      printf "%-20s%10.1f%12.1fx%13.1fx%12.2fx%12.2fx%11.1f%11.1fx\n", n, 1000 * best[n, "run1"], ratio[1], ratio[2], ratio[3], ratio[4],
+        data[n] / 1000, (added[n, "check2"] - added[n, "run2"]) / data[n]
+    }
+    printf "%-30s%12.1fx%13.1fx%12.2fx%12.2fx\n", "geometric mean", exp(logs[1]), exp(logs[2]), exp(logs[3]), exp(logs[4])
+  }'

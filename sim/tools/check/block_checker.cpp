@@ -3,6 +3,7 @@
 #include "sim/engine/events/traffic.h"
 #include "sim/engine/interpreter/memory/bulk_copy.h"
 #include "sim/engine/interpreter/sync/collective.h"
+#include "sim/tools/check/races/message.h"
 
 namespace softwarp::check {
 
@@ -52,8 +53,9 @@ void BlockChecker::on_start(engine::Block& block) {
     block_.undefined.resize(warps);
     block_.locals.resize(warps);
   }
+  warps_left_ = warps;
   block_.order.start(block, warps);
-  for (UndefinedValues& undefined : block_.undefined) undefined.reset();
+  for (UndefinedValues& undefined : block_.undefined) undefined.reset(block_.shard.sites.unset_registers);
   for (LocalWords& locals : block_.locals)
     locals.enter(*block.launch().program->entry().function, 0, engine::kAllLanes);
   memory_.start();
@@ -117,6 +119,7 @@ void BlockChecker::follow_values(const Warp& warp, const Op& op, LaneMask active
   const Opcode opcode = instruction.opcode;
   UndefinedValues& undefined = block_.undefined[warp.index()];
   undefined.enter(warp.frame());
+  undefined.enter_kernel(warp);
   if (instruction.is_guarded()) require_defined(warp, op, op.guard, active, kBranch);
   const LaneMask lanes = engine::guarded_lanes(warp, op, active);
   if (ir::is_collective(opcode) || (ir::needs_whole_warp(opcode) && lanes != engine::kAllLanes)) return;
@@ -177,8 +180,7 @@ void BlockChecker::check_by_opcode(const Warp& warp, const Op& op, LaneMask lane
       if (instruction.has(Modifier::Release)) order.fence(warp, lanes, Scope::Cluster, false);
       return order.fence_proxy(warp, lanes, instruction.space);
     case Opcode::GridDependency:
-      if (!instruction.has(Modifier::LaunchDependents) && block_.shard.launch.may_start_early)
-        order.await_launch(warp);
+      if (!instruction.has(Modifier::LaunchDependents) && block_.shard.starts_early) order.await_launch(warp);
       return;
     default: break;
   }
@@ -201,7 +203,14 @@ void BlockChecker::arrive_in_cluster(const Warp& warp, const Message& message) {
 
 // Threads that have exited count as having arrived.
 void BlockChecker::on_finish(const Warp& warp) {
-  if (warp.block().cluster().size() > 1) arrive_in_cluster(warp, block_.order.send(warp, engine::kAllLanes));
+  if (warp.block().cluster().size() == 1) return;
+  arrive_in_cluster(warp, block_.order.send(warp, engine::kAllLanes));
+  if (--warps_left_ != 0) return;
+  const RecordFormat& format = block_.shard.format;
+  for (const auto& [record, address] : std::exchange(block_.visits, {}) | std::views::values) {
+    if (!block_.order.is_known_to_any(format.thread_of(record), format.clock_of(record)))
+      report_late_visit(block_.shard, record, address);
+  }
 }
 
 void BlockChecker::use_mbarriers(const Warp& warp, const Op& op, LaneMask lanes) {
@@ -278,9 +287,10 @@ void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
     const LaneMask members = masks[std::countr_zero(lanes)];
     path.lanes = lanes & lanes_with(masks, members);
     convergence_.check_members(warp, path, members, is_running ? masks : nullptr);
-    if (op.instruction->opcode == Opcode::WarpSync)
-      block_.order.sync_lanes(warp, (members & warp.alive()) | path.lanes);
-    follow_collective(warp, path, (members & warp.alive()) | path.lanes);
+    const LaneMask present = (members & warp.alive()) | path.lanes;
+    op.instruction->opcode == Opcode::WarpSync ? block_.order.sync_lanes(warp, present)
+                                               : block_.order.meet(warp, present);
+    follow_collective(warp, path, present);
   }
 }
 

@@ -56,6 +56,7 @@ class BlockChecker final : public engine::Observer {
   MatrixChecker matrices_;
   Convergence convergence_;
   engine::Block* own_ = nullptr;
+  size_t warps_left_ = 0;  // in a cluster
 };
 
 }  // namespace softwarp::check

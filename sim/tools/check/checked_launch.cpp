@@ -131,8 +131,8 @@ void CheckedLaunch::merge_finished() {
     merger_.add(*part.shard, std::move(part.summary));
     pass_on(*part.shard);
     for (const auto& [key, mask] : part.shard->early) {
-      const auto [page, use, place] = key;
-      early_.add(page, page + 1, {use, place, PageBytes(mask)});
+      const auto [has_waited, page, use, place] = key;
+      (has_waited ? early_.cached : early_.before_wait).add(page, page + 1, {use, place, PageBytes(mask)});
     }
     part.shard.reset();
     if (part.fault) {

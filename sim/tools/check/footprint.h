@@ -65,4 +65,10 @@ class Footprint {
   std::vector<Stretch> stretches_;
 };
 
+// Of a launch that may start before those ahead of it have ended.
+struct EarlyUse {
+  Footprint before_wait;
+  Footprint cached;  // read after it with ld.global.nc, which the wait does not hold back
+};
+
 }  // namespace softwarp::check

@@ -7,6 +7,7 @@
 
 #include "sim/engine/grid/block.h"
 #include "sim/tools/check/memory/allocations.h"
+#include "sim/tools/check/races/records.h"
 #include "support/source_files.h"
 
 namespace softwarp::check {
@@ -17,6 +18,10 @@ struct Actor {
 
   static Actor in(const engine::Warp& warp, unsigned lane) {
     return {warp.block().number(), warp.index(), lane};
+  }
+  static Actor of(const RecordFormat& format, Record record) {
+    const ThreadKey thread = format.thread_of(record);
+    return {format.block_of(thread), format.warp_of(thread), RecordFormat::lane_of(thread)};
   }
 };
 

@@ -151,6 +151,7 @@ Sites::Sites(const engine::Program& program)
     find_waits(routine, &routine == &program.entry());
   }
   find_places();
+  if (!program.kernel().word_addressed) unset_registers = find_unset_registers(program.entry());
 }
 
 // The teaching ISA has no fences, so each of its atomics is one.
@@ -162,6 +163,7 @@ void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine
     numbers_.push_back(sites_.size());
     has_meetings |= has(access.opcode, ir::Trait::BlockBarrier | ir::Trait::MemberMask);
     if (has(access.opcode, ir::Trait::Fence)) note_release(scope_of(access));
+    has_exchanges |= ir::is_collective(access.opcode) && access.opcode != Opcode::WarpSync;
     lets_next_start |= access.has(Modifier::LaunchDependents);
     const bool is_single = ir::is_simple_access(access.opcode);
     if (!is_single && !ir::is_compound_access(access.opcode) && !ir::uses_mbarrier(access.opcode) &&

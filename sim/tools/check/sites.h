@@ -5,6 +5,7 @@
 
 #include "sim/engine/program/program.h"
 #include "sim/tools/check/footprint.h"
+#include "sim/tools/check/memory/unset_registers.h"
 #include "sim/tools/check/races/records.h"
 
 namespace softwarp::check {
@@ -55,12 +56,14 @@ class Sites {
   bool has_agents = false;
   bool has_narrow_scopes = false;  // of strong accesses, below the device
   bool has_meetings = false;       // barriers or collectives
+  bool has_exchanges = false;      // collectives other than __syncwarp()
   bool publishes = false;          // a fence or a release can order its accesses before another block's
   bool publishes_to_host = false;
   bool may_wait = false;  // for another block, launch or the host
   bool observes = false;  // in global memory
   bool uses_heap = false;
   bool lets_next_start = false;  // griddepcontrol.launch_dependents
+  std::vector<UnsetRegister> unset_registers;
 
  private:
   void add_routine(const ir::Kernel& kernel, const engine::Routine& routine);

@@ -53,13 +53,15 @@ struct Shard {
   RecordFormat format{launch, sites.size(), sites.has_agents};
   // Otherwise any two blocks race that have a byte in common and write it.
   bool orders_blocks = sites.publishes || sites.uses_heap || launch.cluster.count() > 1;
+  // Code for an older GPU could not wait, so a card does not start it early.
+  bool starts_early = launch.may_start_early && launch.kernel().target.has(ir::Feature::DependentLaunch);
   ShadowMemory global{pools};
   uint32_t phase = 1;  // changes when nothing can race with the Page::repeats of global memory any more
   std::unordered_map<uint64_t, Storage> storages = {};  // by the allocation's serial
   uint64_t version = 0;                                 // of the allocations, for those
   std::unordered_map<const engine::Block*, BlockState*> blocks = {};
-  // What it did before it had waited for the launch ahead of it, by page, use and place.
-  std::map<std::tuple<uint64_t, Use, uint32_t>, PageMask> early = {};
+  // Its part of an EarlyUse: by whether it had waited, page, use and place.
+  std::map<std::tuple<bool, uint64_t, Use, uint32_t>, PageMask> early = {};
   const ir::Instruction* last_bad_access = nullptr;  // if that now faults, it has been reported
   bool has_faulted = false, has_run_out_of_clocks = false;
 };
@@ -72,6 +74,8 @@ struct BlockState {
   WrittenBytes written{shared_bounds(shard.launch, nullptr).end, false};  // of its shared memory
   // Where the undefined values that were stored there came from, by word.
   std::unordered_map<uint32_t, Origin> origins = {};
+  // The latest access to it by each warp of another block, and the address.
+  std::map<ThreadKey, std::pair<Record, uint64_t>> visits = {};
   std::vector<UndefinedValues> undefined = {};  // these two by warp
   std::vector<LocalWords> locals = {};
 };

@@ -70,7 +70,10 @@ void Runner::start() {
   const Workspace* entry =
       workspaces_.best_for(block_.launch().program->entry(), block_.warps()[0].present());
   if (!entry || !entry->code().plan.segment_plans[0].is_worth_entering) return;
-  if (block_.observer() && block_.launch().cluster.count() != 1) return;  // it has to see each warp finish
+  // In a cluster, an observer has to see each warp finish.
+  if (engine::Observer* observer = block_.observer();
+      observer && (block_.launch().cluster.count() != 1 || !observer->lets_go(block_.warps()[0], {})))
+    return;
   together_ = entry;
   entry->begin_block();
   entry->start_warps();

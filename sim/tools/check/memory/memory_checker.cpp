@@ -319,23 +319,34 @@ void MemoryChecker::check_map_copy(const engine::Warp& warp, const engine::Op& o
   write_data(access, runs, {});
 }
 
+// Tiles are often padded, so loading part of a fragment that nothing wrote is no fault yet. There the use
+// comes first.
 void MemoryChecker::report_use(const Origin& origin, const engine::Warp& warp, const engine::Op& op,
                                unsigned lane, std::string_view use) {
   Reporter& reporter = block_.shard.reporter;
-  const bool is_shuffle = origin.op->instruction->opcode == ir::Opcode::Shfl;
+  const ir::Opcode opcode = origin.op->instruction->opcode;
+  const bool is_shuffle = opcode == ir::Opcode::Shfl;
+  const bool is_read = !is_shuffle && origin.address != 0;
   reporter.add(is_shuffle ? Defect::Kind::SyncMask : Defect::Kind::Uninitialized, *origin.op, &op,
                [&](Defect& defect) {
-                 defect.message =
-                     is_shuffle ? text("a shuffle reads lane {}, which takes no part in it, and the value {}",
-                                       origin.address, use)
-                                : text("nothing has written a value at {}, and what is read there {}",
-                                       reporter.describe_address(origin.address), use);
+                 std::string action = "computed";
+                 defect.message = text("a variable is used before it has a value, and the result {}", use);
+                 if (is_shuffle) {
+                   action = "shuffle";
+                   defect.message =
+                       text("a shuffle reads lane {}, which takes no part in it, and the value {}",
+                            origin.address, use);
+                 } else if (is_read) {
+                   action = describe_access(*origin.op->instruction, false);
+                   defect.message = text("nothing has written a value at {}, and what is read there {}",
+                                         reporter.describe_address(origin.address), use);
+                 }
                  defect.events = {reporter.event(
-                     *origin.op, Actor{warp.block().number(), origin.warp, origin.lane},
-                     is_shuffle ? "shuffle" : describe_access(*origin.op->instruction, false))};
+                     *origin.op, Actor{warp.block().number(), origin.warp, origin.lane}, action)};
                  if (origin.op->number != op.number)
                    defect.events.push_back(reporter.event(op, Actor::in(warp, lane), "use"));
-                 if (!is_shuffle) attach_memory(block_.shard, defect, origin.address);
+                 if (ir::needs_whole_warp(opcode)) std::ranges::reverse(defect.events);
+                 if (is_read) attach_memory(block_.shard, defect, origin.address);
                });
 }
 

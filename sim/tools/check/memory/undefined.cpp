@@ -131,8 +131,17 @@ uint64_t bytes_of_bits(uint64_t bits) {
   return bytes;
 }
 
-void UndefinedValues::reset() {
-  if (is_clean()) return;
+void UndefinedValues::enter_kernel(const engine::Warp& warp) {
+  for (const auto [slot, use] : std::exchange(unset_, {})) {
+    for (const unsigned lane : SetBits(warp.present()))
+      set(slot, lane,
+          {~uint64_t{0}, {use, 0, static_cast<uint16_t>(warp.index()), static_cast<uint16_t>(lane)}});
+  }
+}
+
+void UndefinedValues::reset(std::span<const UnsetRegister> unset) {
+  unset_ = unset;
+  if (rows_in_use_ == 0 && local_.empty()) return;
   for (auto& [frame, registers] : frames_) std::ranges::fill(registers.masks, 0);
   rows_in_use_ = 0;
   local_.clear();
@@ -141,7 +150,7 @@ void UndefinedValues::reset() {
 bool UndefinedValues::reset_unless_in(const engine::Warp& warp, std::span<const uint32_t> live) {
   if (is_clean()) return true;
   const engine::Frame& frame = warp.frame();
-  if (has_local() || frame.caller || !warp.waiting_paths().empty()) return false;
+  if (has_local() || !unset_.empty() || frame.caller || !warp.waiting_paths().empty()) return false;
   enter(frame);
   if (std::ranges::any_of(live, [&](uint32_t reg) {
         return (lanes(frame.routine->registers.slots[reg]) & warp.active()) != 0;

@@ -4,10 +4,12 @@
 #include <unordered_map>
 
 #include "sim/engine/warp/warp.h"
+#include "sim/tools/check/memory/unset_registers.h"
 
 namespace softwarp::check {
 
-// The read, or the shuffle from an absent lane, that gave an undefined value.
+// The read, or the shuffle from an absent lane, that gave an undefined value. Or else the use of an unset
+// register.
 struct Origin {
   const engine::Op* op = nullptr;
   uint64_t address = 0;  // a generic one; for a shuffle, the lane
@@ -26,8 +28,10 @@ uint64_t bytes_of_bits(uint64_t bits);
 class UndefinedValues {
  public:
   // Then there is nothing to follow.
-  bool is_clean() const { return rows_in_use_ == 0 && local_.empty(); }
-  void reset();
+  bool is_clean() const { return rows_in_use_ == 0 && local_.empty() && unset_.empty(); }
+  // For a warp that is about to start.
+  void reset(std::span<const UnsetRegister> unset = {});
+  void enter_kernel(const engine::Warp& warp);
   // Forgets all, if the kernel's own frame is the only one and none of those registers is undefined.
   bool reset_unless_in(const engine::Warp& warp, std::span<const uint32_t> live);
   // Slots are then those of this frame.
@@ -67,6 +71,7 @@ class UndefinedValues {
   const engine::Frame* frame_ = nullptr;
   Registers* registers_ = nullptr;
   size_t rows_in_use_ = 0;
+  std::span<const UnsetRegister> unset_;           // until the kernel's frame exists
   std::unordered_map<uint64_t, Undefined> local_;  // by eight bytes and lane
 };
 

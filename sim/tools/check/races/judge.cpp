@@ -55,6 +55,8 @@ struct Judge::Pair {
     if (!earlier_wrote) return false;
     const uint64_t address = judge.address_of(index);
     if (!writes(judge.access_->use)) return judge.follows_equal_write(address);
+    if (later_site().op->instruction->opcode == ir::Opcode::MbarrierInit)
+      return &earlier_site() == &later_site();
     return !earlier_site().is_atomic && judge.writes_same_value(earlier, address);
   }
   Conflict conflict() const {
@@ -206,16 +208,25 @@ bool Judge::is_known(Record past) {
   return found.has_value();
 }
 
-// Data that a plain read takes from another block needs an acquire too.
+// Two orders that the model does not give are only worth a warning, since NVIDIA's own code leans on them.
+// Cooperative groups pass one lane's acquire on with a shuffle, and in the system's shared memory nobody
+// could mend that.
 [[gnu::noinline]] void Judge::judge(const Pair& pair) {
   if (!access_) return;
-  if (is_race(pair)) return report_race(shard_, pair.conflict());
-  const Fenced& fenced = view_->fenced;
-  if (fenced.glimpsed.empty() || access_->use != Use::Read || storage_->space != ir::Space::Global) return;
   const ThreadKey thread = format_.thread_of(pair.earlier);
   const Clock clock = format_.clock_of(pair.earlier);
-  if (pair.distance() != Scope::Block && fenced.glimpsed.range_covering(thread, clock) &&
-      !fenced.acquired.range_covering(thread, clock))
+  const bool is_shared = storage_->space == ir::Space::Shared;
+  if (is_race(pair)) {
+    const bool is_hearsay = is_shared && format_.agent_of(thread) == Agent::Thread &&
+                            view_->hearsay.range_covering(thread, clock);
+    if (!is_hearsay) return report_race(shard_, pair.conflict());
+    if (address_of(pair.index) - storage_->shadow_base >= shard_.launch.kernel().reserved_shared_size)
+      report_hearsay(shard_, pair.conflict());
+    return;
+  }
+  const Fenced& fenced = view_->fenced;
+  if (!is_shared && access_->use == Use::Read && fenced.glimpsed.range_covering(thread, clock) &&
+      pair.distance() != Scope::Block && !fenced.acquired.range_covering(thread, clock))
     report_missing_acquire(shard_, pair.conflict());
 }
 

@@ -108,6 +108,20 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
   for (const unsigned lane : SetBits(lanes)) (*view.among_lanes)[lane] = pooled;
 }
 
+void Order::meet(const Warp& warp, LaneMask lanes) {
+  View& view = views_[warp.index()];
+  if (view.acquired.size() > 1 || (view.acquired.size() == 1 && (lanes & ~view.acquired[0].first) != 0))
+    view.hearsay.join(acquired_by(view, lanes));
+}
+
+bool Order::is_known_to_any(ThreadKey thread, Clock clock) const {
+  return std::ranges::any_of(views_, [&](const View& view) {
+    return std::ranges::any_of(view.acquired, [&](const auto& group) {
+      return group.second.range_covering(thread, clock).has_value();
+    });
+  });
+}
+
 Message Order::send(const Warp& warp, LaneMask lanes) {
   View& view = views_[warp.index()];
   has_clocks_ = true;

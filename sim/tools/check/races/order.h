@@ -53,6 +53,7 @@ class Order {
     std::unique_ptr<std::array<std::array<Clock, kLanes>, kLanes>> among_lanes = {};
     std::vector<std::pair<LaneMask, Clocks>> acquired = {};  // the masks are disjoint
     Fenced fenced = {};
+    Clocks hearsay = {};  // what some lanes had acquired when they met the others in a vote or a shuffle
 
     // Groups of asynchronous work that nobody has waited for, oldest first.
     std::array<std::vector<std::pair<LaneMask, Clock>>, kAgents> groups = {};
@@ -82,6 +83,9 @@ class Order {
                                                  Clock clock);
 
   void sync_lanes(const engine::Warp& warp, LaneMask lanes);
+  void meet(const engine::Warp& warp, LaneMask lanes);
+  // Whether any thread of the block comes after that access.
+  bool is_known_to_any(ThreadKey thread, Clock clock) const;
   void arrive(const engine::Warp& warp, const engine::Arrival& arrival);
   void release_barrier(uint32_t barrier, std::span<engine::Warp* const> waiting);
   void pass_whole_barrier(std::span<const engine::Warp> warps);

@@ -131,10 +131,15 @@ void RaceFinder::check_as(const Access& access, const Runs& runs) {
   lane_zero_ = view.lane_zero;
   const Record first =
       format.record(format.agent_key(lane_zero_, access.agent), block_.order.stamp(), access.site.number);
-  const bool is_early = block_.shard.launch.may_start_early && !view.fenced.has_awaited_launch;
+  const bool is_early =
+      block_.shard.starts_early && (!view.fenced.has_awaited_launch || access.site.is_read_only);
   for (const Run& run : runs) {
     const Storage& storage = *run.storage;
     if (!storage.shadow) continue;
+    if (is_shared_exact_ && storage.owner && storage.owner != &block_ && access.event && !access.source)
+        [[unlikely]] {
+      storage.owner->visits[lane_zero_] = {first + (run.lane * format.thread_unit()), run.address};
+    }
     uint64_t offset = run.address - storage.shadow_base;
     for (unsigned lane = run.lane, left = run.count; left != 0;) {
       Entry entry{first + (access.thread_of(lane) * format.thread_unit()),
@@ -173,7 +178,8 @@ void RaceFinder::check(const Access& access, const Runs& runs) {
 }
 
 void RaceFinder::note_early(const Access& access, uint64_t page, const Entry& entry) {
-  PageMask& mask = block_.shard.early[{page, access.use, access.site.place}];
+  const bool has_waited = block_.order.view(access.warp).fenced.has_awaited_launch;
+  PageMask& mask = block_.shard.early[{has_waited, page, access.use, access.site.place}];
   for_each_line(entry, [&](unsigned index, LineMask bytes) {
     mask[2 * index] |= static_cast<uint64_t>(bytes);
     mask[(2 * index) + 1] |= static_cast<uint64_t>(bytes >> 64);

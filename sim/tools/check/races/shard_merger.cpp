@@ -68,8 +68,7 @@ std::optional<Actor> find_actor(Shard& shard, uint64_t address, const Touch& tou
     if (offset >= entry.offset + (element * entry.stride) + entry.size ||
         shard.sites[format.site_of(entry.first)].place != touch.place)
       return;
-    const ThreadKey thread = format.thread_of(entry.first) + (entry.is_one_thread ? 0 : element);
-    actor = Actor{format.block_of(thread), format.warp_of(thread), RecordFormat::lane_of(thread)};
+    actor = Actor::of(format, entry.first + (entry.is_one_thread ? 0 : element * format.thread_unit()));
   });
   return actor;
 }

@@ -61,8 +61,7 @@ void History::add(const JobPtr& job, const Footprint& footprint) {
   for (const auto& [first_page, end_page, touch] : footprint.stretches()) {
     change(first_page, end_page, true, [&](std::vector<Past>& pasts) {
       subtract(pasts, touch.bytes, [&](const Past& past) {
-        return past.job != job && past.job->kind != Job::Kind::Free && covers(touch.use, past.touch.use) &&
-               job->end.is_after(*past.job);
+        return past.job != job && covers(touch.use, past.touch.use) && job->end.is_after(*past.job);
       });
       if (pasts.size() == kMostPasts) pasts.erase(pasts.begin());
       pasts.push_back({job, touch});

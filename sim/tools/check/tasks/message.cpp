@@ -87,14 +87,20 @@ std::string way_to_order(const Past& first, const Past& second) {
 }  // namespace
 
 Defect describe_stream_race(FindingLog& log, const Allocations& allocations, const Past& first,
-                            const Past& second, uint64_t address, bool is_early) {
+                            const Past& second, uint64_t address, Overlap overlap) {
   Defect defect{.kind = Defect::Kind::StreamRace,
                 .message = "",
                 .kernel = second.job->lines ? second.job->lines->kernel : ""};
   defect.message = text("the {} {} the {}, at {:#x}", described(second),
-                        is_early ? "may come before" : "is not ordered with", described(first), address);
-  defect.remedy = is_early ? "this launch may start early, so call cudaGridDependencySynchronize() first"
-                           : way_to_order(first, second);
+                        overlap != Overlap::Unordered ? "may come before" : "is not ordered with",
+                        described(first), address);
+  defect.remedy = way_to_order(first, second);
+  if (overlap == Overlap::BeforeWait)
+    defect.remedy = "this launch may start early, so call cudaGridDependencySynchronize() first";
+  if (overlap == Overlap::Cached)
+    defect.remedy =
+        "this launch may start early, so read it without __ldg() and const __restrict__, which may move the "
+        "read before the wait";
   add_events(log, defect, second);
   add_events(log, defect, first);
   attach(log, allocations, defect, address);
@@ -105,7 +111,11 @@ Defect describe_late_use(FindingLog& log, const Allocations& allocations, const 
   Defect defect{.kind = Defect::Kind::UseAfterFree,
                 .message = text("{} at {:#x}, which has been freed", described(use), address)};
   add_events(log, defect, use);
+  const auto uses = std::ssize(defect.events);
   attach(log, allocations, defect, address);
+  // The copy was right when the graph got it, so the free comes first.
+  if (use.job->stream == 0 && uses < std::ssize(defect.events) && defect.events[uses].action == "freed")
+    std::rotate(defect.events.begin(), defect.events.begin() + uses, defect.events.begin() + uses + 1);
   return defect;
 }
 

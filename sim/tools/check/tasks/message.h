@@ -6,11 +6,12 @@
 
 namespace softwarp::check {
 
-// By the order of their submission. With `is_early`, the second is ordered after the first but started before
-// its end.
+// The last two are for a launch that started early, as in EarlyUse.
+enum class Overlap : uint8_t { Unordered, BeforeWait, Cached };
+
+// By the order of their submission.
 Defect describe_stream_race(FindingLog& log, const Allocations& allocations, const History::Past& first,
-                            const History::Past& second, uint64_t address, bool is_early);
-// For a job that is ordered after a free.
+                            const History::Past& second, uint64_t address, Overlap overlap);
 Defect describe_late_use(FindingLog& log, const Allocations& allocations, const History::Past& use,
                          uint64_t address);
 Defect describe_host_race(FindingLog& log, const Allocations& allocations, const History::Past& past,

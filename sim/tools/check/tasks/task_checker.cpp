@@ -26,61 +26,70 @@ Footprint footprint_of(memory::Range range) {
 
 // Kernels may signal to each other, or to the host, with fences and flags. We do not follow that from one
 // launch to another, and so trust it.
-void TaskChecker::excuse_signalling(const Job& job, const Footprint& footprint, const Footprint& on_host) {
-  if (!job.publishes && !job.observes) return;
-  const auto signals = [](const Job& from, const Touch& flag, const Job& to) {
-    return from.publishes && flag.use == Use::StrongWrite && to.observes;
+void TaskChecker::excuse_signalling(const JobPtr& job, const Footprint& footprint, const Footprint& on_host) {
+  if (!job->publishes && !job->observes) return;
+  const auto signals = [](const Past& from, const Past& to) {
+    return from.job->publishes && writes(from.touch.use) && to.job->observes && are_morally_strong(from, to);
   };
   history_.for_each_overlap(footprint, [&](const Past& past, const Touch& touch, uint64_t) {
-    if (job.end.is_after(*past.job) || !is_strong(touch.use) || !is_strong(past.touch.use) ||
-        (!signals(job, touch, *past.job) && !signals(*past.job, past.touch, job)))
-      return;
-    excused_.join(job.end);
+    const Past own{job, touch};
+    if (job->end.is_after(*past.job) || (!signals(own, past) && !signals(past, own))) return;
+    excused_.join(job->end);
     excused_.join(past.job->end);
   });
   const bool talks_to_host = std::ranges::any_of(on_host.stretches(), [&](const Footprint::Stretch& stretch) {
     const Use use = stretch.touch.use;
-    return (job.publishes_to_host && writes(use)) || (job.publishes && use == Use::StrongWrite) ||
-           (job.observes && use == Use::StrongRead);
+    return (job->publishes_to_host && writes(use)) || (job->publishes && use == Use::StrongWrite) ||
+           (job->observes && use == Use::StrongRead);
   });
   if (!talks_to_host) return;
-  excused_.join(job.end);
-  guard_.learn(job.end);
+  excused_.join(job->end);
+  guard_.learn(job->end);
 }
 
-// A launch that lets the next start early may still be reading. One that does not is only not flushed yet.
-void TaskChecker::find_races(const JobPtr& job, const Footprint& footprint, const Footprint& early) {
+// A launch that lets the next start early may still be running. One that does not has only its writes on
+// their way.
+void TaskChecker::find_races(const JobPtr& job, const Footprint& footprint, const EarlyUse& early) {
   std::set<std::tuple<const Job*, uint32_t, uint32_t>> reported;
-  const auto is_new = [&](const Past& past, const Touch& touch) {
-    return reported.emplace(past.job.get(), past.touch.place, touch.place).second;
+  const auto find = [&](const Footprint& part, Overlap overlap, auto is_unordered) {
+    history_.for_each_overlap(part, [&](const Past& past, const Touch& touch, uint64_t address) {
+      const Past own{job, touch};
+      if (!is_unordered(past) || are_morally_strong(past, own) ||
+          !reported.emplace(past.job.get(), past.touch.place, touch.place).second)
+        return;
+      const bool is_later = job->serial > past.job->serial;
+      log_.add(describe_stream_race(log_, allocations_, is_later ? past : own, is_later ? own : past, address,
+                                    overlap));
+    });
   };
-  history_.for_each_overlap(footprint, [&](const Past& past, const Touch& touch, uint64_t address) {
-    const Past own{job, touch};
-    if (job->end.is_after(*past.job)) {
-      if (past.job->kind == Job::Kind::Free && is_new(past, touch))
-        log_.add(describe_late_use(log_, allocations_, own, address));
-      return;
-    }
-    if (excused_.is_after(*past.job) || are_morally_strong(past, own) || !is_new(past, touch)) return;
-    const bool is_later = job->serial > past.job->serial;
-    log_.add(describe_stream_race(log_, allocations_, is_later ? past : own, is_later ? own : past, address,
-                                  false));
+  const auto is_ahead = [&](const Past& past) {
+    return std::ranges::count(job->ahead, past.job->serial) != 0;
+  };
+  find(footprint, Overlap::Unordered,
+       [&](const Past& past) { return !job->end.is_after(*past.job) && !excused_.is_after(*past.job); });
+  find(early.before_wait, Overlap::BeforeWait, [&](const Past& past) {
+    return is_ahead(past) && (writes(past.touch.use) || past.job->lets_next_start) &&
+           !(past.job->publishes && job->observes);
   });
-  history_.for_each_overlap(early, [&](const Past& past, const Touch& touch, uint64_t address) {
-    const Past own{job, touch};
-    const bool may_signal = past.job->publishes && job->observes;
-    if (std::ranges::count(job->ahead, past.job->serial) != 0 &&
-        (writes(past.touch.use) || past.job->lets_next_start) && !may_signal &&
-        !are_morally_strong(past, own) && is_new(past, touch))
-      log_.add(describe_stream_race(log_, allocations_, past, own, address, true));
-  });
+  find(early.cached, Overlap::Cached,
+       [&](const Past& past) { return is_ahead(past) && past.job->lets_next_start; });
 }
 
-void TaskChecker::add(const JobPtr& job, const Footprint& footprint, const Footprint& early) {
+// A graph, or a stream that is behind, keeps addresses that were good when it got them.
+void TaskChecker::find_late_uses(const JobPtr& job, const Footprint& footprint) {
+  for (const auto& [first_page, end_page, touch] : footprint.stretches()) {
+    const uint64_t address = (first_page * kPageBytes) + touch.bytes.first_in_common({}).value_or(0);
+    if (const Allocations::Pointer region = allocations_.containing(address); region && region->is_freed)
+      return log_.add(describe_late_use(log_, allocations_, {job, touch}, address));
+  }
+}
+
+void TaskChecker::add(const JobPtr& job, const Footprint& footprint, const EarlyUse& early) {
+  if (job->kind != Job::Kind::Launch && job->kind != Job::Kind::Free) find_late_uses(job, footprint);
   const Footprint on_host = guard_.on_host(footprint);
   {
     const std::scoped_lock lock(mutex_);
-    excuse_signalling(*job, footprint, on_host);
+    excuse_signalling(job, footprint, on_host);
     find_races(job, footprint, early);
     history_.add(job, footprint);
   }
@@ -98,6 +107,7 @@ void TaskChecker::allocate(const JobPtr& job, const memory::Allocation& allocati
 
 void TaskChecker::free(const JobPtr& job, memory::Range range) {
   add(job, footprint_of(range));
+  forget(range);
   allocations_.release(range, job->call);
 }
 

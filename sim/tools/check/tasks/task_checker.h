@@ -16,16 +16,17 @@ class TaskChecker {
   // Then a job should end before the call that submits it returns, so that the host's next access is caught.
   bool guards_host() const { return guards_host_ && allocations_.has_some_on_host(); }
 
-  // For a job that has run. `early` is what a launch did before it had waited for those ahead of it.
-  void add(const JobPtr& job, const Footprint& footprint, const Footprint& early = {});
+  // For a job that has run.
+  void add(const JobPtr& job, const Footprint& footprint, const EarlyUse& early = {});
   // For those that allocate and free in a stream or a graph.
   void allocate(const JobPtr& job, const memory::Allocation& allocation);
   void free(const JobPtr& job, memory::Range range);
   void forget(memory::Range range);
 
  private:
-  void excuse_signalling(const Job& job, const Footprint& footprint, const Footprint& on_host);
-  void find_races(const JobPtr& job, const Footprint& footprint, const Footprint& early);
+  void excuse_signalling(const JobPtr& job, const Footprint& footprint, const Footprint& on_host);
+  void find_races(const JobPtr& job, const Footprint& footprint, const EarlyUse& early);
+  void find_late_uses(const JobPtr& job, const Footprint& footprint);
 
   Allocations& allocations_;
   FindingLog& log_;
