@@ -50,6 +50,8 @@ class Observer {
   virtual bool on_compiled_access(const Warp&, const AccessEvent&) { return true; }
   // Of the warp's registers, only the Op's own operands can be read.
   virtual bool on_compiled_instruction(const Warp&, const Op&, LaneMask) { return true; }
+  // In place of that and on_meeting, for a collective whose mask names all lanes, and which all execute.
+  virtual void on_whole_meeting(const Warp&, const Op&) {}
   // In place of arrivals and a release, where all threads of the block are at one barrier.
   virtual void on_whole_barrier() {}
   // Whether compiled code may take over the warp's running call, which needs only these registers.

@@ -33,12 +33,29 @@ struct Access {
 struct Run {
   const Storage* storage;
   uint64_t address;
-  uint8_t lane, count;
-  uint8_t stride;  // 0 if they all have one address
+  unsigned lane, count;
+  unsigned stride;  // 0 if they all have one address
 
   uint64_t bytes(unsigned size) const { return ((count - 1) * stride) + size; }
   LaneMask lanes() const { return low_bits(count) << lane; }
 };
+
+// Calls visit(lane, count, stride) for each, until it gives false.
+template <class Visit>
+[[gnu::always_inline]] inline bool for_each_run(LaneMask lanes, const engine::AddressSteps& steps,
+                                                unsigned size, Visit visit) {
+  const LaneMask pairs = lanes & lanes << 1;
+  const uint64_t follows = (steps.follows & pairs) >> 1;
+  const uint64_t repeats = (steps.repeats & pairs) >> 1;
+  for (LaneMask left = lanes; left != 0;) {
+    const unsigned lane = std::countr_zero(left);
+    const bool is_repeated = (repeats >> lane & 1) != 0;
+    const unsigned count = 1 + std::countr_one((is_repeated ? repeats : follows) >> lane);
+    left &= ~uint64_t{0} << (lane + count);
+    if (!visit(lane, count, is_repeated ? 0 : count == 1 ? size : steps.stride)) return false;
+  }
+  return true;
+}
 
 // Those of one access.
 class Runs {

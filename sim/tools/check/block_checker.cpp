@@ -100,7 +100,9 @@ bool BlockChecker::on_compiled_instruction(const Warp& warp, const Op& op, LaneM
 bool BlockChecker::check_access(const Warp& warp, const engine::AccessEvent& event, Engine engine) {
   if (!memory_.check_single(warp, event, engine)) return false;
   const ir::Instruction& access = *event.op->instruction;
-  if (block_.shard.sites.has_meetings && !ir::is_load(access.opcode) && access.space != ir::Space::CallParam)
+  if (block_.shard.sites.has_meetings && !ir::is_load(access.opcode) &&
+      ir::space_of(event.addresses[std::countr_zero(event.lanes)]) != ir::Space::Local &&
+      !block_.shard.sites.of(*event.op).is_quiet)
     convergence_.note_effect(warp, *event.op, event.lanes);
   return true;
 }
@@ -277,6 +279,11 @@ void BlockChecker::on_whole_barrier() {
 }
 
 // Of the collectives, only __syncwarp() orders memory.
+void BlockChecker::meet(const Warp& warp, const Op& op, LaneMask lanes) {
+  op.instruction->opcode == Opcode::WarpSync ? block_.order.sync_lanes(warp, lanes)
+                                             : block_.order.meet(warp, lanes);
+}
+
 void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
   const auto waiting = std::ranges::find_if(
       warp.waiting_paths(), [&](const engine::Path& path) { return (path.lanes & lanes) != 0; });
@@ -288,8 +295,7 @@ void BlockChecker::on_meeting(const Warp& warp, const Op& op, LaneMask lanes) {
     path.lanes = lanes & lanes_with(masks, members);
     convergence_.check_members(warp, path, members, is_running ? masks : nullptr);
     const LaneMask present = (members & warp.alive()) | path.lanes;
-    op.instruction->opcode == Opcode::WarpSync ? block_.order.sync_lanes(warp, present)
-                                               : block_.order.meet(warp, present);
+    meet(warp, op, present);
     follow_collective(warp, path, present);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "sim/tools/check/convergence.h"
 #include "sim/tools/check/memory/matrix_checker.h"
+#include "sim/tools/check/memory/shortcuts.h"
 
 namespace softwarp::check {
 
@@ -28,9 +29,12 @@ class BlockChecker final : public engine::Observer {
   void on_finish(const engine::Warp& warp) override;
 
   bool on_compiled_access(const engine::Warp& warp, const engine::AccessEvent& event) override {
-    return check_access(warp, event, Engine::Compiled);
+    return shortcuts_.take(warp, event) || check_access(warp, event, Engine::Compiled);
   }
   bool on_compiled_instruction(const engine::Warp& warp, const engine::Op& op, LaneMask lanes) override;
+  void on_whole_meeting(const engine::Warp& warp, const engine::Op& op) override {
+    meet(warp, op, engine::kAllLanes);
+  }
   void on_whole_barrier() override;
   bool lets_go(const engine::Warp& warp, std::span<const uint32_t> live) override {
     return block_.undefined[warp.index()].reset_unless_in(warp, live);
@@ -39,6 +43,7 @@ class BlockChecker final : public engine::Observer {
  private:
   Order& order_of(const engine::Block& block) const { return block_.shard.blocks.at(&block)->order; }
   void end_phase();
+  void meet(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);
   void follow_values(const engine::Warp& warp, const engine::Op& op, LaneMask active);
   void require_defined(const engine::Warp& warp, const engine::Op& op, engine::Slot slot, LaneMask lanes,
                        std::string_view use);
@@ -53,6 +58,7 @@ class BlockChecker final : public engine::Observer {
 
   BlockState block_;
   MemoryChecker memory_;
+  Shortcuts shortcuts_{block_, memory_.places()};
   MatrixChecker matrices_;
   Convergence convergence_;
   engine::Block* own_ = nullptr;

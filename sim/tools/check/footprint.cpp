@@ -30,6 +30,7 @@ PageBytes::PageBytes(const PageMask& mask) {
 }
 
 std::optional<uint64_t> PageBytes::first_in_common(const PageBytes& other) const {
+  if (is_whole() && other.is_whole()) return 0;
   for (size_t index = 0; index < PageMask().size(); ++index) {
     if (const uint64_t both = word(index) & other.word(index)) return (64 * index) + std::countr_zero(both);
   }

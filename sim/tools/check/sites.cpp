@@ -6,6 +6,8 @@
 #include "sim/engine/events/traffic.h"
 #include "sim/ir/analysis/liveness.h"
 #include "sim/ir/operands/bulk.h"
+#include "sim/tools/check/memory/pointer_bases.h"
+#include "sim/tools/check/races/quiet_sites.h"
 #include "support/text.h"
 
 namespace softwarp::check {
@@ -151,6 +153,8 @@ Sites::Sites(const engine::Program& program)
     find_waits(routine, &routine == &program.entry());
   }
   find_places();
+  written_parameters = find_written_parameters(program.kernel());
+  for (const uint32_t number : find_quiet_sites(program.entry(), *this)) sites_[number].is_quiet = true;
   if (!program.kernel().word_addressed) unset_registers = find_unset_registers(program.entry());
 }
 

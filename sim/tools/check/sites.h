@@ -26,6 +26,7 @@ struct Site {
   bool is_atomic = false;
   bool observes = false;  // it is strong, and what it reads is used
   bool releases = false, acquires = false;
+  bool is_quiet = false;                         // no access to shared memory can race with it
   bool is_read_only = false;                     // ld.global.nc
   const ir::SharedVariable* variable = nullptr;  // the only one that its address can be meant for
 };
@@ -64,6 +65,7 @@ class Sites {
   bool uses_heap = false;
   bool lets_next_start = false;  // griddepcontrol.launch_dependents
   std::vector<UnsetRegister> unset_registers;
+  std::optional<std::vector<uint32_t>> written_parameters;  // see pointer_bases.h
 
  private:
   void add_routine(const ir::Kernel& kernel, const engine::Routine& routine);

@@ -20,6 +20,7 @@ struct Storage {
   uint64_t written_base = 0, shadow_base = 0;
   BlockState* owner = nullptr;                     // of shared memory
   std::shared_ptr<TrackedAllocation> region = {};  // of global memory
+  bool is_only_read = false;                       // no store of the launch can be meant for it
 
   bool holds(uint64_t address, uint64_t bytes) const {
     return address - bounds.begin < bounds.size() && bounds.end - address >= bytes;

@@ -3,11 +3,15 @@
 namespace softwarp::jit {
 namespace {
 
-AccessShape shape_of(const Plan& plan, const ir::Instruction& access) {
+EventShape shape_of(const Plan& plan, uint32_t index) {
+  const ir::Instruction& access = plan.function().code[index];
+  if (ir::is_collective(access.opcode) && !plan.calls_handler(index))
+    return {.names_all_lanes =
+                plan.uniformity_of(access.sources.back()) == Uniformity::constant(32, engine::kAllLanes)};
   if (!ir::is_simple_access(access.opcode)) return {};
   const Uniformity address = plan.uniformity_of(access.sources[0]);
-  AccessShape shape{static_cast<uint8_t>(engine::bytes_of_lane(access)),
-                    plan.is_scalar || address.is_affine()};
+  EventShape shape{static_cast<uint8_t>(engine::bytes_of_lane(access)),
+                   plan.is_scalar || address.is_affine()};
   shape.steps.stride =
       engine::AddressSteps::stride_for(address.is_affine() ? address.step(1) : 0, shape.bytes);
   for (unsigned lane = 1; !plan.is_scalar && address.is_affine() && lane < kLanes; ++lane) {
@@ -49,10 +53,8 @@ Code::Code(Plan made)
       std::copy_n(slots, std::min(count, op.slots.size()), op.slots.begin());
     }
   }
-  if (plan.geometry.is_observed) {
-    for (const ir::Instruction& instruction : plan.function().code)
-      shapes.push_back(shape_of(plan, instruction));
-  }
+  for (uint32_t i = 0; plan.geometry.is_observed && i < plan.steps.size(); ++i)
+    shapes.push_back(shape_of(plan, i));
   for (const AccessSite& site : plan.sites) {
     const ir::Instruction& access = plan.function().code[site.instruction];
     const ir::Operand& address = access.sources[0];

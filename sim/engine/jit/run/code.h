@@ -12,13 +12,14 @@
 
 namespace softwarp::jit {
 
-// The part of an access's event that is known before it runs.
-struct AccessShape {
+// The part of an instruction's event that is known before it runs.
+struct EventShape {
   uint8_t bytes = 0;       // of a lane; 0 for any other instruction
   bool has_steps = false;  // they are always the same
   engine::AddressSteps steps = {};
   bool has_one_base = false;
-  uint8_t base_row = 0;  // 0 for none
+  uint8_t base_row = 0;          // 0 for none
+  bool names_all_lanes = false;  // a collective with code of its own
 };
 
 struct Code {
@@ -35,7 +36,7 @@ struct Code {
   // rows.
   std::vector<engine::Op> handler_ops;
   std::vector<engine::Slot> handler_slots;
-  std::vector<AccessShape> shapes;  // by instruction, under an observer
+  std::vector<EventShape> shapes;  // by instruction, under an observer
   // The registers needed at each place inside a segment where the interpreter may take over.
   std::unordered_map<uint32_t, std::vector<uint32_t>> live_inside;
   std::vector<Uniformity> site_uniformities;            // of the addresses

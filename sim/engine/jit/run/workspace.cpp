@@ -125,7 +125,7 @@ Verdict Workspace::observe(const CompiledWarp& state, uint32_t instruction, Lane
 }
 
 bool Workspace::raise_access(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) {
-  const AccessShape& shape = code_.shapes[instruction];
+  const EventShape& shape = code_.shapes[instruction];
   event_.op = &code_.plan.decoded->ops[instruction];
   event_.lanes = lanes;
   event_.steps = shape.has_steps
@@ -144,6 +144,10 @@ bool Workspace::raise_access(const CompiledWarp& state, uint32_t instruction, La
 bool Workspace::raise_instruction(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) {
   const engine::Op& op = code_.handler_ops[instruction];
   engine::Warp& warp = block_.warps()[state.index];
+  if (code_.shapes[instruction].names_all_lanes && lanes == engine::kAllLanes) {
+    block_.observer()->on_whole_meeting(warp, op);
+    return true;
+  }
   bool goes_on = false;
   warp.on_rows(scratch(), lanes, state.alive, [&] {
     goes_on = block_.observer()->on_compiled_instruction(warp, op, lanes);

@@ -21,6 +21,7 @@ class MemoryChecker {
 
   explicit MemoryChecker(BlockState& block) : block_(block), races_(block), places_(block, races_) {}
 
+  const Places& places() const { return places_; }
   void start();
   bool check_single(const engine::Warp& warp, const engine::AccessEvent& event, Engine engine);
   void check_copy(const engine::Warp& warp, const engine::Op& op, LaneMask lanes);

@@ -1,6 +1,9 @@
 #include "sim/tools/check/memory/places.h"
 
+#include <cstring>
+
 #include "sim/engine/grid/cluster.h"
+#include "sim/tools/check/memory/pointer_bases.h"
 #include "support/text.h"
 
 namespace softwarp::check {
@@ -72,7 +75,7 @@ class Places::Lane {
   // The allocation that its pointer was meant for, if that is known and is not `found`. Ranges that the
   // program registers or reserves piece by piece may be one array.
   Allocations::Pointer meant_for(const TrackedAllocation* found) const {
-    const uint64_t base = base_of(access_, lane_);
+    const uint64_t base = base_of(access_.event, lane_);
     if (base == 0 || (found && base - found->allocation.address <= found->allocation.size)) return nullptr;
     const Allocations::Pointer meant = shard_.allocations.containing(base);
     const auto is_piece = [](const TrackedAllocation& region) {
@@ -110,15 +113,29 @@ class Places::Lane {
             return text("{}, and in another: {}", distance_from(*meant, defect),
                         region->describe().description);
           },
-          base_of(access_, lane_) == meant->allocation.address);
+          base_of(access_.event, lane_) == meant->allocation.address);
     }
     // The heap may hand out an address twice in one launch.
     if (region->source == memory::Watcher::Source::Heap && !region->is_touched.exchange(true))
       places_.races_.forget(region->range());
-    const Storage storage{ir::Space::Global, region->range(), &region->written,
-                          &shard_.global,    region->base(),  0,
-                          nullptr,           region};
-    return &shard_.storages.try_emplace(region->serial, storage).first->second;
+    const auto [entry, is_new] = shard_.storages.try_emplace(region->serial);
+    if (is_new) {
+      entry->second = {ir::Space::Global, region->range(), &region->written,
+                       &shard_.global,    region->base(),  0,
+                       nullptr,           region,          is_only_read(*region)};
+    }
+    return &entry->second;
+  }
+
+  // A parameter that points just past an allocation, or nowhere, may be meant for any.
+  bool is_only_read(const TrackedAllocation& region) const {
+    const std::optional<std::vector<uint32_t>>& offsets = shard_.sites.written_parameters;
+    return offsets && !shard_.starts_early && std::ranges::none_of(*offsets, [&](uint32_t offset) {
+             uint64_t pointer = 0;
+             std::memcpy(&pointer, shard_.launch.parameters.data() + offset, sizeof pointer);
+             return pointer >= kLowestDeviceAddress &&
+                    (region.allocation.contains(pointer, 0) || !shard_.allocations.containing(pointer));
+           });
   }
 
   // Cooperative groups use the part that is reserved for the system, which no variable names.
@@ -148,11 +165,8 @@ class Places::Lane {
     return &entry->second;
   }
 
-  // A function may also use its callers' variables, which lie below its own.
   const Storage* in_local() const {
-    const engine::Frame& frame = access_.warp.frame();
-    uint64_t end = frame.local_begin + frame.routine->function->variables_size;
-    if (frame.tops || access_.op().instruction->space == ir::Space::CallParam) end = frame.local_end;
+    const uint64_t end = local_end(access_.warp, *access_.op().instruction);
     places_.local_.bounds = {ir::kLocalWindow, ir::kLocalWindow + end};
     if (is_within(places_.local_.bounds)) return &places_.local_;
     return complain(Defect::Kind::OutOfBounds, [&](Defect& defect) {
@@ -171,10 +185,7 @@ class Places::Lane {
 
 // Local memory's bounds change with each call, and another block may exit, so neither becomes known.
 bool Places::locate_anew(const Access& access, Run run, const Storage*& known, Runs& runs, bool reports) {
-  const bool is_as_before = runs.begin() != runs.end() && runs.end()[-1].storage == &local_ &&
-                            (run.address & (std::bit_ceil(access.size) - 1)) == 0 &&
-                            local_.holds(run.address, access.size);
-  run.storage = is_as_before ? &local_ : Lane(*this, access, run.lane, false).find();
+  run.storage = Lane(*this, access, run.lane, false).find();
   if (run.storage && run.storage->holds(run.address, run.bytes(access.size))) {
     if (run.storage->region || run.storage->owner == &block_) known = run.storage;
     runs.add(run);
@@ -183,8 +194,7 @@ bool Places::locate_anew(const Access& access, Run run, const Storage*& known, R
   if (!reports) return false;
   for (const unsigned lane : SetBits(run.lanes())) {
     if (const Storage* storage = Lane(*this, access, lane, true).find())
-      runs.add({storage, access.addresses[lane], static_cast<uint8_t>(lane), 1,
-                static_cast<uint8_t>(access.size)});
+      runs.add({storage, access.addresses[lane], lane, 1, access.size});
   }
   return false;
 }

@@ -17,42 +17,40 @@ class Places {
       forget_allocations();
     }
     const Storage*& known = known_[(2 * access.site.number) + (writes(access.use) ? 1 : 0)];
-    const LaneMask pairs = access.lanes & access.lanes << 1;
-    const uint64_t follows = (access.steps.follows & pairs) >> 1;
-    const uint64_t repeats = (access.steps.repeats & pairs) >> 1;
     const uint64_t misalignment = std::bit_ceil(access.size) - 1;
     bool is_good = true;
-    for (LaneMask left = access.lanes; left != 0;) {
-      const unsigned lane = std::countr_zero(left);
-      const bool is_repeated = (repeats >> lane & 1) != 0;
-      const unsigned count = 1 + std::countr_one((is_repeated ? repeats : follows) >> lane);
-      const Run run{known, access.addresses[lane], static_cast<uint8_t>(lane), static_cast<uint8_t>(count),
-                    static_cast<uint8_t>(is_repeated  ? 0
-                                         : count == 1 ? access.size
-                                                      : access.steps.stride)};
-      left &= ~uint64_t{0} << (lane + count);
-      if (known && (run.address & misalignment) == 0 && known->holds(run.address, run.bytes(access.size)) &&
-          fits_base(access, run)) [[likely]] {
-        runs.add(run);
-      } else {
-        is_good &= locate_anew(access, run, known, runs, reports);
-      }
-    }
+    for_each_run(
+        access.lanes, access.steps, access.size, [&](unsigned lane, unsigned count, unsigned stride) {
+          const uint64_t address = access.addresses[lane];
+          if (known && (address & misalignment) == 0 &&
+              known->holds(address, ((count - 1) * stride) + access.size) &&
+              fits_base(access.event, lane, *known)) [[likely]] {
+            runs.add({known, address, lane, count, stride});
+          } else {
+            is_good &= locate_anew(access, {nullptr, address, lane, count, stride}, known, runs, reports);
+          }
+          return true;
+        });
     return is_good;
+  }
+
+  // Where the site has last been, if that is still there.
+  const Storage* known_for(const Site& site) const {
+    return version_ == shard_.allocations.version() ? known_[(2 * site.number) + (writes(site.use) ? 1 : 0)]
+                                                    : nullptr;
+  }
+  bool fits_base(const engine::AccessEvent* event, unsigned lane, const Storage& storage) const {
+    const uint64_t base = base_of(event, lane);
+    return base == 0 || base - storage.bounds.begin <= storage.bounds.size() || base == loose_base_ ||
+           !storage.region;
   }
 
  private:
   class Lane;
 
   // The pointer from which the lane's address was derived, or 0.
-  static uint64_t base_of(const Access& access, unsigned lane) {
-    const engine::AccessEvent* event = access.event;
+  static uint64_t base_of(const engine::AccessEvent* event, unsigned lane) {
     return event && event->bases ? event->bases[event->has_one_base ? 0 : lane] : 0;
-  }
-  bool fits_base(const Access& access, const Run& run) const {
-    const uint64_t base = base_of(access, run.lane);
-    return base == 0 || base - run.storage->bounds.begin <= run.storage->bounds.size() ||
-           base == loose_base_ || !run.storage->region;
   }
 
   bool locate_anew(const Access& access, Run run, const Storage*& known, Runs& runs, bool reports);
@@ -68,6 +66,13 @@ class Places {
       shared_;  // by the address of its block's memory
   Storage local_{.space = ir::Space::Local, .bounds = {}};
 };
+
+// The end of the local memory that the running function may use. That includes its callers' variables.
+inline uint64_t local_end(const engine::Warp& warp, const ir::Instruction& access) {
+  const engine::Frame& frame = warp.frame();
+  if (frame.tops || access.space == ir::Space::CallParam) return frame.local_end;
+  return frame.local_begin + frame.routine->function->variables_size;
+}
 
 // Says which allocation or variable holds the address.
 void attach_memory(Shard& shard, Defect& defect, uint64_t address);

@@ -3,6 +3,7 @@
 #include "sim/tools/check/memory/pointer_bases.h"
 
 #include <map>
+#include <set>
 
 #include "sim/ir/analysis/liveness.h"
 
@@ -168,12 +169,10 @@ class BaseTracker {
     function_.code.push_back({operation, beside.guard, {dest}, std::move(sources), 0, beside.location, true});
   }
 
-  // A value that is too small for a device's address is an offset or a size.
   void start_base(const Instruction& start, const Operand& pointer, const Operand& companion) {
-    constexpr uint64_t kLowestAddress = uint64_t{1} << 40;
     const Operand is_address = function_.new_register(Type::Pred);
     append(start, {.opcode = Opcode::Setp, .type = Type::S64, .modifiers = {ir::Modifier::Ge}}, is_address,
-           {pointer.as(Type::S64), Operand::immediate(kLowestAddress, Type::S64)});
+           {pointer.as(Type::S64), Operand::immediate(kLowestDeviceAddress, Type::S64)});
     append(start, {Opcode::Selp, Type::U64}, companion,
            {pointer.as(Type::U64), Operand::immediate(0, Type::U64), is_address});
   }
@@ -214,7 +213,58 @@ class BaseTracker {
   std::map<uint32_t, Operand> fixed_, varying_;  // the companions, by instruction and by register
 };
 
+// False if a pointer may come from elsewhere.
+bool add_written_parameters(const ir::Kernel& kernel, const ir::Function& function,
+                            std::set<uint32_t>& offsets) {
+  std::multimap<uint32_t, const Instruction*> writers;
+  std::vector<Operand> left;
+  for (const Instruction& instruction : function.code) {
+    ir::for_each_register_written(instruction, [&](uint32_t reg) { writers.emplace(reg, &instruction); });
+    const Opcode opcode = instruction.opcode;
+    if (is_one_of(opcode, {Opcode::BulkStore, Opcode::TensorMapCopy, Opcode::TensorMapReplace})) return false;
+    if (has(opcode, ir::Trait::Writes) && (ir::is_simple_access(opcode) || opcode == Opcode::FragmentStore) &&
+        is_one_of(instruction.space, {ir::Space::Global, ir::Space::Generic}))
+      left.push_back(instruction.sources[0]);
+  }
+  while (!left.empty()) {
+    const Operand next = left.back();
+    left.pop_back();
+    if (next.is(OperandKind::Symbol) && kernel.symbols[next.index].kind == ir::Symbol::Kind::Variable)
+      return false;
+    if (!next.is(OperandKind::Register)) continue;
+    for (auto [entry, end] = writers.equal_range(next.index); entry != end; entry = writers.erase(entry)) {
+      const Instruction& writer = *entry->second;
+      const std::vector<size_t> carriers = carriers_of(writer);
+      for (const size_t source : carriers) left.push_back(writer.sources[source]);
+      const bool is_number =
+          is_one_of(writer.opcode, {Opcode::MulLo, Opcode::MulWide, Opcode::Shl, Opcode::Shr, Opcode::Cvt,
+                                    Opcode::Neg, Opcode::ReadSpecial}) ||
+          (writer.opcode == Opcode::And && writer.sources[1].is(OperandKind::Immediate) &&
+           writer.sources[1].value < kLowestDeviceAddress);
+      if (!carriers.empty() || is_number || (ir::is_load(writer.opcode) && !is_long_integer(writer.type)))
+        continue;
+      if (writer.opcode != Opcode::Load || writer.space != ir::Space::KernelParam ||
+          !writer.sources[0].is(OperandKind::Immediate))
+        return false;
+      const uint64_t offset = writer.sources[0].value + writer.offset;
+      if (offset > kernel.parameter_size || offset + (8 * writer.dests.size()) > kernel.parameter_size)
+        return false;
+      for (size_t element = 0; element < writer.dests.size(); ++element)
+        offsets.insert(offset + (8 * element));
+    }
+  }
+  return true;
+}
+
 }  // namespace
+
+std::optional<std::vector<uint32_t>> find_written_parameters(const ir::Kernel& kernel) {
+  std::set<uint32_t> offsets;
+  for (const ir::Function& function : kernel.functions) {
+    if (kernel.word_addressed || !add_written_parameters(kernel, function, offsets)) return std::nullopt;
+  }
+  return std::vector(offsets.begin(), offsets.end());
+}
 
 std::shared_ptr<const ir::Kernel> with_pointer_bases(const ir::Kernel& kernel) {
   const auto copy = std::make_shared<ir::Kernel>(kernel);

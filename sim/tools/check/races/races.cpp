@@ -8,31 +8,6 @@
 namespace softwarp::check {
 namespace {
 
-constexpr size_t kLongestLog = 512;  // which takes as much room as a page's records
-
-constexpr auto kBytesBelow = [] {
-  std::array<LineMask, kLineBytes + 1> masks{};
-  for (unsigned count = 1; count <= kLineBytes; ++count) masks[count] = masks[count - 1] << 1 | 1;
-  return masks;
-}();
-
-// Calls visit(index, bytes) for each line of the entry. No element lies across two.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_line(const Entry& entry, Visit visit) {
-  const unsigned end = entry.end();
-  const bool has_gaps = entry.stride > entry.size;
-  LineMask pattern = kBytesBelow[entry.size];
-  for (unsigned period = entry.stride; has_gaps && period < kLineBytes; period *= 2)
-    pattern |= pattern << period;
-  for (unsigned next = entry.offset; next < end;) {
-    const unsigned start = next / kLineBytes * kLineBytes;
-    const LineMask below_end = kBytesBelow[std::min(end - start, kLineBytes)];
-    visit(start / kLineBytes,
-          below_end & (has_gaps ? pattern << (next - start) : ~kBytesBelow[next - start]));
-    next = has_gaps ? next + round_up(start + kLineBytes - next, entry.stride) : start + kLineBytes;
-  }
-}
-
 // The bytes on which such an access could race.
 template <Use kUse>
 LineMask contested(const Line& line, bool has_narrow_scopes) {
@@ -46,6 +21,21 @@ LineMask contested(const Line& line, bool has_narrow_scopes) {
 template <Use kUse>
 bool has_lanes_in_conflict(const Entry& entry) {
   return kUse == Use::Write && entry.stride == 0 && entry.count > 1;
+}
+
+// A thread that walks through an array by itself needs few entries.
+[[gnu::always_inline]] inline void append(std::vector<Entry>& entries, const Entry& entry) {
+  if (entry.count == 1 && !entries.empty()) {
+    Entry& last = entries.back();
+    if (last.first == entry.first && (last.count == 1 || last.is_one_thread) && last.count < UINT8_MAX &&
+        last.stride == entry.size && last.use == entry.use && last.end() == entry.offset &&
+        last.size == entry.size) {
+      ++last.count;
+      last.is_one_thread = true;
+      return;
+    }
+  }
+  entries.push_back(entry);
 }
 
 }  // namespace
@@ -62,14 +52,14 @@ template <Use kUse>
   if (!page.is_exact) {
     const Owner owner(entry, lane_zero_ + lane, true);
     bool overlaps = has_lanes_in_conflict<kUse>(entry) || page.log.size() == kLongestLog * 4;
-    for_each_line(entry, [&](unsigned index, LineMask bytes) {
+    for_each_line(entry.offset, entry.end(), entry.size, entry.stride, [&](unsigned index, LineMask bytes) {
       Line& line = page.lines[index];
       if (line.stamp != phase) line = {.seen = {}, .owner = 0, .stamp = phase};
       const bool is_own = owner.claim(line);
       overlaps |= !is_own && (contested<kUse>(line, false) & bytes) != 0;
       line.seen[static_cast<size_t>(kUse)] |= bytes;
     });
-    if (!overlaps) return page.log.push_back(entry);
+    if (!overlaps) return append(page.log, entry);
     judge_.make_exact(*storage.shadow, page, lane_zero_);
   }
   judge_.check(access, storage, page, entry, lane);
@@ -88,8 +78,7 @@ template <Use kUse>
   bool overlaps = has_lanes_in_conflict<kUse>(entry);
   bool adds_bytes = false;
   bool was_by_others = true;
-  const bool was_unused = page.used[kIndex] == 0;
-  for_each_line(entry, [&](unsigned index, LineMask bytes) {
+  for_each_line(entry.offset, entry.end(), entry.size, entry.stride, [&](unsigned index, LineMask bytes) {
     Line& line = page.lines[index];
     const bool is_own = owner.claim(line);
     LineMask added = bytes & ~line.seen[kIndex];
@@ -104,21 +93,15 @@ template <Use kUse>
     if (added == 0) return;
     adds_bytes = true;
     line.stamp = block;
-    line.seen[kIndex] |= added;
-    page.used[kIndex] |= 1U << index;
-    page.filled[kIndex] |= uint32_t{~line.seen[kIndex] == 0} << index;
+    page.add_bytes(kUse, access.site.place, index, added);
   });
-  if (adds_bytes) {
-    page.places[kIndex] =
-        was_unused || page.places[kIndex] == access.site.place ? access.site.place : Page::kSeveralPlaces;
-  } else if (was_by_others && !overlaps && !shard.orders_blocks && !access.site.observes) {
-    return;  // whatever races with this one races with that other block's too
-  }
+  // Then whatever races with this one races with that other block's too.
+  if (!adds_bytes && was_by_others && !overlaps && !shard.orders_blocks && !access.site.observes) return;
   if (writes(kUse) && !shard.is_only_one) keep_values(access, page, entry, lane);
   if (!page.is_exact) {
     if (std::exchange(page.stamp, shard.phase) != shard.phase) page.repeats.clear();
     std::vector<Entry>& entries = adds_bytes ? page.log : page.repeats;
-    if (!overlaps && entries.size() < kLongestLog) return entries.push_back(entry);
+    if (!overlaps && entries.size() < kLongestLog) return append(entries, entry);
     judge_.make_exact(shard.global, page, lane_zero_);
   }
   judge_.check(access, storage, page, entry, lane);
@@ -146,7 +129,7 @@ void RaceFinder::check_as(const Access& access, const Runs& runs) {
                   static_cast<uint16_t>(offset % kPageBytes),
                   static_cast<uint8_t>(left),
                   static_cast<uint8_t>(access.size),
-                  run.stride,
+                  static_cast<uint8_t>(run.stride),
                   kUse,
                   access.only_thread.has_value()};
       if (entry.end() > kPageBytes) [[unlikely]] {
@@ -155,6 +138,8 @@ void RaceFinder::check_as(const Access& access, const Runs& runs) {
       Page& page = storage.shadow->page(offset / kPageBytes);
       if (storage.space == ir::Space::Shared) {
         note_shared<kUse>(access, storage, page, entry, lane);
+      } else if (kUse == Use::Read && storage.is_only_read) {
+        note_lone_read(page, access.site, entry.offset, entry.count, entry.size, entry.stride);
       } else {
         note_global<kUse>(access, storage, page, entry, lane);
         if (is_early) note_early(access, offset / kPageBytes, entry);
@@ -167,6 +152,7 @@ void RaceFinder::check_as(const Access& access, const Runs& runs) {
 }
 
 void RaceFinder::check(const Access& access, const Runs& runs) {
+  if (access.site.is_quiet && !is_shared_exact_) return;
   if (is_strong(access.use)) use_flags(block_, access, runs);
   judge_.begin_access();
   switch (access.use) {
@@ -180,7 +166,7 @@ void RaceFinder::check(const Access& access, const Runs& runs) {
 void RaceFinder::note_early(const Access& access, uint64_t page, const Entry& entry) {
   const bool has_waited = block_.order.view(access.warp).fenced.has_awaited_launch;
   PageMask& mask = block_.shard.early[{has_waited, page, access.use, access.site.place}];
-  for_each_line(entry, [&](unsigned index, LineMask bytes) {
+  for_each_line(entry.offset, entry.end(), entry.size, entry.stride, [&](unsigned index, LineMask bytes) {
     mask[2 * index] |= static_cast<uint64_t>(bytes);
     mask[(2 * index) + 1] |= static_cast<uint64_t>(bytes >> 64);
   });

@@ -5,6 +5,24 @@
 
 namespace softwarp::check {
 
+// Of memory that the launch does not write, only the footprint is wanted. The log then says no more than the
+// place.
+[[gnu::always_inline]] inline void note_lone_read(Page& page, const Site& site, unsigned offset,
+                                                  unsigned count, unsigned size, unsigned stride) {
+  constexpr auto kIndex = static_cast<size_t>(Use::Read);
+  if (~page.filled[kIndex] == 0) return;
+  bool is_elsewhere = false;
+  for_each_line(offset, offset + ((count - 1) * stride) + size, size, stride,
+                [&](unsigned line, LineMask bytes) {
+                  if ((bytes & ~page.lines[line].seen[kIndex]) != 0)
+                    is_elsewhere = page.add_bytes(Use::Read, site.place, line, bytes);
+                });
+  if (!is_elsewhere || page.is_exact || page.log.size() >= kLongestLog / 2) return;
+  page.log.push_back({RecordFormat::of_site(site.number), static_cast<uint16_t>(offset),
+                      static_cast<uint8_t>(count), static_cast<uint8_t>(size), static_cast<uint8_t>(stride),
+                      Use::Read, true});
+}
+
 // For one block.
 class RaceFinder {
  public:

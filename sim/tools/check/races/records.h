@@ -41,6 +41,7 @@ class RecordFormat {
   Record record(ThreadKey thread, Clock clock, uint32_t site) const {
     return thread << thread_shift_ | Record{clock} << clock_shift_ | Record{site} << 4;
   }
+  static Record of_site(uint32_t site) { return Record{site} << 4; }
   ThreadKey thread_of(Record record) const { return record >> thread_shift_; }
   Clock clock_of(Record record) const { return record >> clock_shift_ & last_clock_; }
   uint32_t site_of(Record record) const { return (record & low_bits(clock_shift_)) >> 4; }

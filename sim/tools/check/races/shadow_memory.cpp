@@ -8,6 +8,7 @@ Page& ShadowMemory::find_page(uint64_t number) {
   if (const auto found = pages_.find(number); found != pages_.end()) return *found->second;
   Page& page = *pages_.emplace(number, pools_.pages.take()).first->second;
   page.used = page.filled = {};
+  page.has_more_places = {};
   page.stamp = 0;
   page.is_exact = page.has_unknown_values = false;
   std::memset(page.lines.data(), 0, sizeof page.lines);

@@ -8,15 +8,15 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "sim/tools/check/footprint.h"
+#include "sim/tools/check/races/lines.h"
 #include "sim/tools/check/races/order.h"
 #include "sim/tools/check/races/pool.h"
 
 namespace softwarp::check {
 
 constexpr uint64_t kPageWords = kPageBytes / 4;
-constexpr unsigned kLineBytes = 128;
 constexpr unsigned kPageLines = kPageBytes / kLineBytes;
-using LineMask = __uint128_t;  // a bit for each byte
+constexpr size_t kLongestLog = 512;  // which takes as much room as a page's records
 
 struct Line {
   std::array<LineMask, kUses> seen;
@@ -67,12 +67,11 @@ struct Records {
 };
 
 struct Page {
-  static constexpr uint32_t kSeveralPlaces = UINT32_MAX;
-
   // Masks of lines, by use: those with some bytes seen, and those with all.
   std::array<uint32_t, kUses> used{}, filled{};
-  std::array<uint32_t, kUses> places{};  // where in the kernel that was
-  uint32_t stamp = 0;                    // the phase that `repeats`, or all of shared memory, is about
+  std::array<uint32_t, kUses> places{};  // where in the kernel the first of them was
+  std::array<bool, kUses> has_more_places{};
+  uint32_t stamp = 0;  // the phase that `repeats`, or all of shared memory, is about
   bool is_exact = false;
   bool has_unknown_values = false;
   std::vector<Entry> log;
@@ -81,6 +80,16 @@ struct Page {
   Pool<PageValues>::Pointer values;  // that were written, if the launch has several shards
   Records records;
   std::array<Line, kPageLines> lines;
+
+  // In global memory. True if it is not the first place.
+  bool add_bytes(Use use, uint32_t place, unsigned line, LineMask bytes) {
+    const auto index = static_cast<size_t>(use);
+    if (used[index] == 0) places[index] = place;
+    used[index] |= 1U << line;
+    filled[index] |= uint32_t{~(lines[line].seen[index] |= bytes) == 0} << line;
+    has_more_places[index] |= places[index] != place;
+    return places[index] != place;
+  }
 };
 
 struct ShadowPools {

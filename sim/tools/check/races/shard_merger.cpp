@@ -35,23 +35,27 @@ void add_bytes(PageMask& mask, const Entry& entry) {
     set_bytes(mask, offset, offset + entry.size);
 }
 
-// Each byte goes to one place. Those beyond `most_places`, and those whose records are gone, go to the last.
+// Each byte goes to one place. Those beyond `most_places`, and those that nothing remembers, go to the first.
 void add_by_places(const Shard& shard, const Page& page, Use use, PageMask left, size_t most_places,
                    std::vector<Touch>& touches) {
-  std::vector<std::pair<uint32_t, PageMask>> places;
+  std::vector<std::pair<uint32_t, PageMask>> places = {{page.places[static_cast<size_t>(use)], {}}};
   size_t last = 0;
   for_each_entry(shard, page, use, [&](const Entry& entry) {
     const uint32_t place = shard.sites[shard.format.site_of(entry.first)].place;
-    if (places.empty() || places[last].first != place) {
+    if (places[last].first != place) {
       last = std::ranges::find(places, place, &std::pair<uint32_t, PageMask>::first) - places.begin();
-      if (last == most_places) --last;
+      if (last == most_places) last = 0;
       if (last == places.size()) places.emplace_back(place, PageMask{});
     }
     add_bytes(places[last].second, entry);
   });
+  PageMask elsewhere{};
+  for (const PageMask& mask : places | std::views::values | std::views::drop(1))
+    std::ranges::transform(elsewhere, mask, elsewhere.begin(), std::bit_or{});
+  for (size_t index = 0; index < elsewhere.size(); ++index) places[0].second[index] |= ~elsewhere[index];
   for (auto& [place, mask] : places) {
     for (size_t index = 0; index < mask.size(); ++index) {
-      mask[index] = &mask == &places.back().second ? left[index] : mask[index] & left[index];
+      mask[index] &= left[index];
       left[index] &= ~mask[index];
     }
     if (mask != PageMask{}) touches.push_back({use, place, PageBytes(mask)});
@@ -94,15 +98,15 @@ ShardMerger::Summary ShardMerger::summarize(Shard& shard) {
       const auto use = static_cast<Use>(index);
       const uint32_t place = page->places[index];
       if (page->used[index] == 0) continue;
-      if (~page->filled[index] == 0 && place != Page::kSeveralPlaces) {
+      if (~page->filled[index] == 0 && !page->has_more_places[index]) {
         used.touches.push_back({use, place});
         continue;
       }
       PageMask mask{};
       for (const unsigned line : SetBits(page->used[index]))
         std::memcpy(&mask[2 * line], &page->lines[line].seen[index], sizeof(LineMask));
-      place == Page::kSeveralPlaces ? add_by_places(shard, *page, use, mask, most_places, used.touches)
-                                    : used.touches.push_back({use, place, PageBytes(mask)});
+      page->has_more_places[index] ? add_by_places(shard, *page, use, mask, most_places, used.touches)
+                                   : used.touches.push_back({use, place, PageBytes(mask)});
     }
   }
   std::ranges::sort(summary, {}, &UsedPage::number);
