@@ -23,6 +23,13 @@ struct AddressSteps {
   }
 };
 
+// Offsets in the block's shared memory at which an observer wants no more events of a load or an atomic, nor
+// of others like it at the same address register. It holds until the block ends, or the interpreter runs any
+// of its warps.
+struct Waiver {
+  uint32_t first = 0, count = 0;
+};
+
 struct AccessEvent {
   const Op* op = nullptr;
   LaneMask lanes = 0;
@@ -32,6 +39,7 @@ struct AccessEvent {
   const uint64_t* bases = nullptr;
   bool has_one_base = false;
   std::array<const std::byte*, 8> values{};  // of a store: a row for each element
+  Waiver* waiver = nullptr;                  // for the observer to fill in, where compiled code would heed it
 };
 
 inline unsigned bytes_of_lane(const ir::Operation& access) {

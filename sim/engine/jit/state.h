@@ -44,7 +44,8 @@ struct SiteRange {
   uint64_t to_host = 0;  // added to an address
 };
 
-// One for each function and Block. The scratch rows follow it, and then a SiteRange for each site.
+// One for each function and Block. The scratch rows follow it, then a SiteRange for each site, and then a
+// Waiver for each.
 struct alignas(engine::kCacheLine) CompiledBlock {
   std::array<uint32_t, 3> index{}, grid{};
   const std::byte* parameters = nullptr;

@@ -203,6 +203,14 @@ bool Plan::raises_event(uint32_t instruction) const {
          is_one_of(own.opcode, {ir::Opcode::Wgmma, ir::Opcode::GridDependency});
 }
 
+bool Plan::heeds_waiver(uint32_t instruction) const {
+  const ir::Instruction& own = function().code[instruction];
+  const uint32_t site = steps[instruction].site;
+  return geometry.is_observed && site != kNowhere && own.space == ir::Space::Shared &&
+         !ir::is_store(own.opcode) &&
+         static_cast<const ir::Operation&>(own) == function().code[sites[site].instruction];
+}
+
 bool Plan::broadcasts(const ir::Instruction& shfl) const {
   return shfl.opcode == ir::Opcode::Shfl && engine::shuffle_mode(shfl) == semantics::ShuffleMode::Index &&
          uniformity_of(shfl.sources[1]).is_uniform() &&

@@ -93,6 +93,8 @@ struct Plan : Version {
   bool calls_handler(uint32_t instruction) const;
   // Whether compiled code tells an observer of it first.
   bool raises_event(uint32_t instruction) const;
+  // Whether it looks at its site's Waiver first.
+  bool heeds_waiver(uint32_t instruction) const;
   // A shuffle in which every lane reads the same one.
   bool broadcasts(const ir::Instruction& shfl) const;
   bool is_read(const ir::Operand& operand) const {

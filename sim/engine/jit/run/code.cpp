@@ -20,6 +20,7 @@ EventShape shape_of(const Plan& plan, uint32_t index) {
     shape.steps.follows |= LaneMask{step == shape.steps.stride} << lane;
     shape.steps.repeats |= LaneMask{step == 0} << lane;
   }
+  if (plan.heeds_waiver(index)) shape.waiver = plan.steps[index].site;
   if (!access.has(ir::Modifier::Derived)) return shape;
   shape.has_one_base = plan.is_scalar || plan.uniformity_of(access.sources.back()).is_uniform();
   shape.base_row = access.sources.size() - 1;

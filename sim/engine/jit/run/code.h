@@ -19,6 +19,7 @@ struct EventShape {
   engine::AddressSteps steps = {};
   bool has_one_base = false;
   uint8_t base_row = 0;          // 0 for none
+  uint32_t waiver = kNowhere;    // its site, if it heeds that one's
   bool names_all_lanes = false;  // a collective with code of its own
 };
 

@@ -224,6 +224,7 @@ std::optional<Warp::Status> Runner::interpret(Warp& warp, int64_t& budget) {
   int64_t allowed = budget;
   if (try_entering(warp, allowed)) return std::nullopt;
   Held& held = held_[warp.index()];
+  if (warp.observer()) workspaces_.revoke_waivers();
   if (held.pause > 0) allowed = std::min(budget, held.pause);
 
   const size_t version = workspaces_.version_for(*warp.frame().routine, warp.active());

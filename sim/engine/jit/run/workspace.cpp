@@ -30,7 +30,7 @@ Workspace::Workspace(const Code& code, engine::Block& block)
     : code_(code),
       block_(block),
       block_state_(zeroed(sizeof(CompiledBlock) + code.plan.scratch_size +
-                          (code.plan.sites.size() * sizeof(SiteRange)))),
+                          (code.plan.sites.size() * (sizeof(SiteRange) + sizeof(engine::Waiver))))),
       warps_(zeroed(block.warps().size() * code.plan.state_size)) {
   const engine::Launch& launch = block.launch();
   shared() = {
@@ -57,6 +57,7 @@ Workspace::Workspace(const Code& code, engine::Block& block)
 }
 
 void Workspace::begin_block() const {
+  revoke_waivers();
   shared().index = {block_.index().x, block_.index().y, block_.index().z};
 }
 
@@ -135,6 +136,8 @@ bool Workspace::raise_access(const CompiledWarp& state, uint32_t instruction, La
                      ? nullptr
                      : reinterpret_cast<const uint64_t*>(scratch() + scratch_slot(shape.base_row));
   event_.has_one_base = shape.has_one_base;
+  event_.waiver = shape.waiver == kNowhere ? nullptr : waivers() + shape.waiver;
+  may_have_waivers_ |= shape.waiver != kNowhere;
   engine::Warp& warp = block_.warps()[state.index];
   warp.note_alive(state.alive);
   return block_.observer()->on_compiled_access(warp, event_);

@@ -18,6 +18,10 @@ class Workspace {
     return *reinterpret_cast<CompiledWarp*>(warps_.data() + (warp * code_.plan.state_size));
   }
   void begin_block() const;
+  void revoke_waivers() const {
+    if (std::exchange(may_have_waivers_, false))
+      std::fill_n(waivers(), code_.plan.sites.size(), engine::Waiver{});
+  }
   // As at the start of a kernel, but without touching the interpreter's warps.
   void start_warps() const;
   // The same, for warps that have run their last block here from start to end.
@@ -52,6 +56,10 @@ class Workspace {
     return reinterpret_cast<SiteRange*>(scratch() + code_.plan.scratch_size)[site];
   }
 
+  engine::Waiver* waivers() const {
+    return reinterpret_cast<engine::Waiver*>(&range_of(code_.plan.sites.size()));
+  }
+
   bool run_handler(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
   Verdict observe(const CompiledWarp& state, uint32_t instruction, LaneMask lanes) noexcept;
   bool raise_access(const CompiledWarp& state, uint32_t instruction, LaneMask lanes);
@@ -66,6 +74,7 @@ class Workspace {
   engine::RowBuffer block_state_, warps_;
   std::array<Region, 2> last_global_;  // for reading and for writing
   std::exception_ptr thrown_;
+  mutable bool may_have_waivers_ = false;
   engine::AccessEvent event_;  // whose rows are the scratch rows
 };
 

@@ -38,6 +38,12 @@ class Workspaces {
                                                          : find(version_for(routine, engine::kAllLanes));
   }
 
+  void revoke_waivers() const {
+    for (const std::unique_ptr<Workspace>& workspace : made_) {
+      if (workspace) workspace->revoke_waivers();
+    }
+  }
+
   // Calls `run`, and counts its time for each function that has only quick code. Reading the clock takes as
   // long as a short block, so only some calls are timed.
   template <class Run>

@@ -17,7 +17,8 @@ class Shortcuts {
     const Site& site = sites_.of(*event.op);
     const Storage* storage = places_.known_for(site);
     if (!storage) return is_sound_in_local(warp, site, event);
-    if (storage->owner) return site.is_quiet && !is_in_cluster_ && is_sound_in_shared(*storage, site, event);
+    if (storage->owner)
+      return site.is_quiet && !is_in_cluster_ && is_sound_in_shared(warp, *storage, site, event);
     return storage->is_only_read && site.use == Use::Read && note_in_global(*storage, site, event);
   }
 
@@ -27,7 +28,13 @@ class Shortcuts {
     return storage.holds(address, bytes) && storage.written->has_all(offset, offset + bytes);
   }
 
-  static bool is_sound_in_shared(const Storage& storage, const Site& site, const engine::AccessEvent& event) {
+  static bool is_sound_in_shared(const engine::Warp& warp, const Storage& storage, const Site& site,
+                                 const engine::AccessEvent& event) {
+    const uint64_t first_offset = storage.bounds.begin - ir::kSharedWindow;
+    // Finding the gaps of a large variable takes time, so only the first warp asks.
+    if (event.waiver && warp.index() == 0 && is_sound(storage, storage.bounds.begin, storage.bounds.size()))
+      *event.waiver = {static_cast<uint32_t>(first_offset),
+                       static_cast<uint32_t>(storage.bounds.size() - site.size + 1)};
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
     const LaneMask joined = (event.steps.follows | event.steps.repeats) & event.lanes & event.lanes << 1;
