@@ -46,7 +46,7 @@ function(softwarp_case name)
 endfunction()
 
 # softwarp_broad_case(NAME [SOURCE FILE] [CHECKED] [FLAGS ...] [OPTIONS ...]) is the same for a program that tests a whole
-# area. It also runs on several threads, on the timing model and, with CHECKED, under the checker in two warp orders.
+# area. It also runs on several threads, on the timing model and, with CHECKED, under the checker on both engines, in two warp orders.
 function(softwarp_broad_case name)
   cmake_parse_arguments(PARSE_ARGV 1 arg CHECKED SOURCE "FLAGS;OPTIONS")
   if(NOT arg_SOURCE)
@@ -59,7 +59,7 @@ function(softwarp_broad_case name)
   softwarp_program_test(program.${name}.jit ${name} --threads 2 --engine jit ${arg_OPTIONS})
   softwarp_program_test(program.${name}.timed ${name} PROFILE ${arg_OPTIONS})
   if(arg_CHECKED)
-    softwarp_program_test(program.${name}.checked ${name} CHECK)
+    softwarp_program_test(program.${name}.checked ${name} CHECK --engine jit)
     softwarp_program_test(program.${name}.shuffled ${name} CHECK --seed 1)
   endif()
 endfunction()
@@ -83,6 +83,7 @@ function(softwarp_benchmark source)
     softwarp_program_test(benchmark.${name}.jit ${name} --engine jit)
     softwarp_program_test(benchmark.${name}.sampled ${name} PROFILE --sample 20000)
     softwarp_program_test(benchmark.${name}.checked ${name} CHECK --leaks)
+    softwarp_program_test(benchmark.${name}.checked.jit ${name} CHECK --engine jit)
   endif()
 endfunction()
 

@@ -15,19 +15,23 @@ constexpr greg_t kTrapFlag = 1 << 8, kWriteFault = 1 << 1;
 PageTraps* traps = nullptr;
 struct sigaction earlier_segv, earlier_trap;
 thread_local bool is_stepping = false;
-thread_local const void* being_passed_on = nullptr;
+// The signal that is with the earlier handler, and our frame at the time. That handler may never return.
+thread_local const void* passed_on = nullptr;
+thread_local uintptr_t passing_frame = 0;
 
 // A handler that was installed after ours may hand the signal back.
 void pass_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
-  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN || being_passed_on == info) {
+  const auto frame = std::bit_cast<uintptr_t>(__builtin_frame_address(0));
+  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN ||
+      (passed_on == info && frame < passing_frame)) {
     std::signal(signal, SIG_DFL);
     if (signal != SIGSEGV || info->si_code <= 0) std::raise(signal);
     return;
   }
-  being_passed_on = info;
+  passed_on = info;
+  passing_frame = frame;
   (earlier.sa_flags & SA_SIGINFO) != 0 ? earlier.sa_sigaction(signal, info, context)
                                        : earlier.sa_handler(signal);
-  being_passed_on = nullptr;
 }
 
 void on_signal(int signal, siginfo_t* info, void* context) {

@@ -25,6 +25,12 @@ TEST_P(PlantedFault, IsReportedAtItsLineAndItsTwinIsSilent) {
   const auto& [program, name, kind, says] = GetParam();
   const std::string command = text("softwarp check {} --json out.json $PROGRAMS/defects_{} {}",
                                    name == "leak" ? "--leaks" : "", program, name);
+  const auto summary_on = [&](std::string_view engine) {
+    return shell(
+               text("SOFTWARP_ENGINE={} {} 2>&1 | sed -n '/^softwarp: [0-9]* finding/,$p'", engine, command))
+        .out;
+  };
+  EXPECT_EQ(summary_on("jit"), summary_on("interpreter"));
   const Finished faulty = shell(command + " >/dev/null; status=$?; cat out.json; exit $status");
   EXPECT_EQ(faulty.status, 1);
   const nlohmann::json findings = nlohmann::json::parse(faulty.out).at("findings");

@@ -38,7 +38,7 @@ TEST(Verdicts, AKernelFilterThatMatchesNothingFails) {
 }
 
 TEST(Verdicts, ComparingNeedsAMetricInCommonInAnyLetterCase) {
-  const std::string profile = "softwarp profile --json a.json $PROGRAMS/stack_limit_fixed >/dev/null 2>&1; ";
+  const std::string profile = "softwarp profile --json a.json $PROGRAMS/fixed_stack_limit >/dev/null 2>&1; ";
   const std::string compare = " >b.csv; softwarp compare a.json b.csv";
   expect_failure(profile + R"(printf 'Kernel Name,Colour\nstart,3\n')" + compare, "no metric in common");
   const Finished finished = shell(profile + R"(printf 'KERNEL NAME,duration\nstart,30 US\n')" + compare);
@@ -48,8 +48,8 @@ TEST(Verdicts, ComparingNeedsAMetricInCommonInAnyLetterCase) {
 
 TEST(Verdicts, WhatFailsOnEveryCardFails) {
   for (const std::string engine : {"interpreter", "jit"}) {
-    expect_failure("softwarp run --engine " + engine + " --gpus 2 wrong_device", "no peer access");
-    expect_failure("softwarp run --engine " + engine + " stack_limit", "cudaLimitStackSize is 1024");
+    expect_failure("softwarp run --engine " + engine + " --gpus 2 bug_wrong_device", "no peer access");
+    expect_failure("softwarp run --engine " + engine + " bug_stack_limit", "cudaLimitStackSize is 1024");
   }
 }
 

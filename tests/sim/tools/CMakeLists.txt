@@ -6,3 +6,4 @@ softwarp_case(check_keeps_freed_memory CHECK FLAGS -O2)
 
 add_custom_target(run-test-barriers USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remove_barriers.sh $<TARGET_FILE:softwarp> ${CUDA13_NVCC} DEPENDS softwarp)
+softwarp_case(check_trusts_correct_programs CHECK OPTIONS --threads 2)

@@ -27,7 +27,8 @@ std::vector<UnsetRegister> find_unset_registers(const engine::Routine& routine) 
     const ir::Instruction& own = *op.instruction;
     const bool is_product = ir::unit_of(own.opcode) == ir::Unit::Tensor;
     const bool gathers =
-        is_one_of(own.opcode, {Opcode::Add, Opcode::Fma, Opcode::MadLo, Opcode::Max, Opcode::Min}) &&
+        is_one_of(own.opcode, {Opcode::Add, Opcode::Fma, Opcode::MadLo, Opcode::FAdd, Opcode::FSub,
+                               Opcode::FMax, Opcode::FMin, Opcode::Max, Opcode::Min}) &&
         is_register(own.dests[0]);
     for (const ir::Operand& source :
          std::span(own.sources).first(is_product || gathers ? own.sources.size() : 0)) {

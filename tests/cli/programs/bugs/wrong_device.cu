@@ -1,6 +1,8 @@
-// Needs two devices (softwarp --gpus 2). An array is allocated while device 1 is still current, and a kernel
-// on device 0 reads it without peer access.
-#include "../../common/check.h"
+// kind: out-of-bounds
+// softwarp: --gpus 2
+// An array is allocated while device 1 is still current, and a kernel on
+// device 0 reads it without peer access.
+#include "../../../common/check.h"
 
 __global__ void snapshot(const int* in, int* out) {
   out[threadIdx.x] = in[threadIdx.x];  // FAULT

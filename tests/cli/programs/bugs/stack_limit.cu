@@ -1,5 +1,6 @@
+// kind: fault
 // Recursion needs over 50 KiB of stack for a thread, and the program leaves cudaLimitStackSize at its 1 KiB.
-#include "../../common/check.h"
+#include "../../../common/check.h"
 
 __device__ __noinline__ int walk(int depth, int pick) {
   volatile int scratch[64];
@@ -7,7 +8,7 @@ __device__ __noinline__ int walk(int depth, int pick) {
   int below = depth ? walk(depth - 1, pick) : 0;  // FAULT
   return below + scratch[pick];
 }
-__global__ void start(int* out, int depth) { out[threadIdx.x] = walk(depth, static_cast<int>(threadIdx.x)); }
+__global__ void start(int* out, int depth) { out[threadIdx.x] = walk(depth, threadIdx.x); }
 
 int main() {
 #ifdef FIXED

@@ -1,0 +1,10 @@
+# Each program has one bug, which -DFIXED mends. tests/cli/bugs_test.cpp says what their first lines mean.
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  file(STRINGS ${source} flags REGEX "^// nvcc: ")
+  string(REPLACE "// nvcc: " "" flags "${flags}")
+  separate_arguments(flags)
+  softwarp_nvcc(bug_${name} ${source} -lineinfo -Xcompiler=-g1 ${flags})
+  softwarp_nvcc(fixed_${name} ${source} -DFIXED ${flags})
+endforeach()
