@@ -68,7 +68,7 @@ add_custom_target(run-bench-engines USES_TERMINAL VERBATIM
 
 add_custom_target(run-bench-check USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_check.sh $<TARGET_FILE:softwarp> ${CMAKE_CURRENT_BINARY_DIR} ${all}
-  DEPENDS softwarp ${all_targets})
+  DEPENDS softwarp program-load ${all_targets})
 
 list(TRANSFORM applications PREPEND program- OUTPUT_VARIABLE application_targets)
 add_custom_target(run-bench-applications USES_TERMINAL VERBATIM

@@ -37,3 +37,4 @@ done | awk '
     }
     printf "%-30s%12.1fx%13.1fx%12.2fx%12.2fx\n", "geometric mean", exp(logs[1]), exp(logs[2]), exp(logs[3]), exp(logs[4])
   }'
+echo "a million launches: $("$softwarp" check ./load launches 1000000)"

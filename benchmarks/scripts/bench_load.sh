@@ -29,6 +29,7 @@ for scenario in 'launches 1000000' 'modules 400'; do
   # shellcheck disable=SC2086
   printf '%-22s%s\n' "jit $scenario" "$("$softwarp" run --engine jit ./load $scenario)"
 done
-for mode in profile check; do
-  printf '%-24s%s\n' "$mode launches 100000" "$("$softwarp" $mode ./load launches 100000 2>/dev/null)"
+for way in 'profile 100000' 'check 1000000'; do
+  read -r mode count <<<"$way"
+  printf '%-24s%s\n' "$mode launches $count" "$("$softwarp" "$mode" ./load launches "$count" 2>/dev/null)"
 done

@@ -25,12 +25,22 @@ def test_agrees_with_the_cpu(softwarp, has_ptx, program):
         assert_ok(finished)
 
 
-@pytest.mark.parametrize(
-    "program",
-    ["02_elementwise.py", "04_products.py", "06_mlp_training.py", "07_conv_rnn.py", "09_fft_linalg_sparse.py"],
-)
-def test_correct_programs_have_no_findings(softwarp, program):
-    assert_ok(softwarp("check", program))
+@pytest.mark.parametrize("program", sorted(path.name for path in PROGRAMS.glob("[01]*.py")))
+def test_correct_programs_have_no_findings(softwarp, has_ptx, program):
+    if program == "10_graphs_compile.py" and not has_ptx:
+        pytest.skip("this build cannot capture graphs")
+    finished = softwarp("check", program)
+    assert_ok(finished)
+    assert "softwarp: warning" not in finished.stderr
+
+
+@pytest.mark.parametrize(("bug", "kind"), [("overrun", "out-of-bounds"), ("side_stream", "stream-race")])
+def test_bugs_that_the_caching_allocator_would_hide_are_found(softwarp, has_ptx, bug, kind):
+    if not has_ptx:
+        pytest.skip("this build's operators are not simulated")
+    assert_ok(softwarp("check", "planted.py", bug, "mended"))
+    finished = softwarp("check", "planted.py", bug, "faulty")
+    assert finished.returncode == 1 and f"softwarp: {kind}: " in finished.stderr, finished.stderr
 
 
 def test_two_ranks_train_like_one(softwarp):

@@ -13,9 +13,9 @@ __global__ void send(int* out) {
   __syncthreads();
   if (threadIdx.x == 0) {
     u32 from = __cvta_generic_to_shared(tile);
-    asm volatile(  // FAULT
-        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 512;" ::"l"(out), "r"(from)
-        : "memory");
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 512;" ::"l"(out),
+                 "r"(from)  // FAULT
+                 : "memory");
     asm volatile("cp.async.bulk.commit_group;");
     asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
   }

@@ -18,10 +18,11 @@ __global__ void product(float* out) {
     asm volatile("fence.proxy.async;" ::: "memory");
     __syncthreads();
     asm volatile("wgmma.fence.sync.aligned;" : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])::"memory");
-    asm volatile(  // AND
-        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %5, 1,1,1,0,0;"
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+        " {%0,%1,%2,%3}, %4, %5, 1,1,1,0,0;"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-        : "l"(describe(a)), "l"(describe(b)));
+        : "l"(describe(a)), "l"(describe(b)));  // AND
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 #ifdef FIXED
     asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");

@@ -18,7 +18,8 @@ foreach(name IN LISTS programs)
   list(APPEND runs COMMAND ${CMAKE_COMMAND} -E echo ${name}
     COMMAND softwarp run --engine interpreter ./${name}
     COMMAND softwarp run --engine jit ./${name}
-    COMMAND softwarp check ./${name}
+    COMMAND softwarp check --engine interpreter ./${name}
+    COMMAND softwarp check --engine jit ./${name}
     COMMAND softwarp profile --json ${name}.json ./${name} 2>${name}.log)
 endforeach()
 softwarp_nvcc(speed speed.cu ${flags} -arch=sm_80 -L${openblas_dir} -lopenblas)
