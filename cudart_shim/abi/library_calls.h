@@ -58,9 +58,9 @@ void softwarp_library_fault(const char* why);
 
 // For work that the calling thread does itself. It waits for the stream, and then counts as running.
 int softwarp_library_run_on_host(const char* name, void* stream);
-// The caller has turned a caching allocator off for the checker, so the program does not count on cudaFree to
-// wait.
-void softwarp_library_note_uncached_frees();
+// For a framework whose caching allocator we turn off under the checker, and what it then holds on a device.
+void softwarp_library_set_cache_off(bool is_off);
+void softwarp_library_uncached_bytes(int ordinal, bool resets_peak, uint64_t* current, uint64_t* peak);
 // Whether the process has loaded a file of that name with kernels, none of which has PTX. It does not start
 // CUDA.
 bool softwarp_library_lacks_ptx(const char* file_name);

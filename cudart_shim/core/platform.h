@@ -9,7 +9,7 @@
 #include "cudart_shim/core/graph/graph_store.h"
 #include "cudart_shim/core/handle_table.h"
 #include "cudart_shim/core/memory/managed_hints.h"
-#include "cudart_shim/core/memory/memory_pool.h"
+#include "cudart_shim/core/memory/uncached_allocations.h"
 #include "cudart_shim/core/modules/registry.h"
 #include "cudart_shim/core/tools/tools.h"
 
@@ -30,6 +30,7 @@ class Platform {
   HandleTable<Event>& events() { return events_; }
   HandleTable<Array>& arrays() { return arrays_; }
   MemoryPools& pools() { return pools_; }
+  UncachedAllocations& uncached() { return uncached_; }
   ManagedHints& managed_hints() { return managed_hints_; }
   Contexts& contexts() { return contexts_; }
   GraphStore& graphs() { return graphs_; }
@@ -41,10 +42,6 @@ class Platform {
   void set_current_device(int ordinal);
   void set_default_device(int ordinal);
 
-  // Whether we have turned a framework's caching allocator off. Its frees then order nothing for the checker,
-  // since with the cache they would not wait.
-  std::atomic<bool>& frees_stand_for_cache() { return frees_stand_for_cache_; }
-
   // For the end of a program whose launches a tool watches.
   void finish_launches();
 
@@ -55,7 +52,6 @@ class Platform {
   std::vector<TaskPtr> work_under_way();
 
   Settings settings_;
-  std::atomic<bool> frees_stand_for_cache_ = false;
   Registry& registry_;
   device::Profile isa_profile_, profile_;
   memory::AddressSpace memory_;
@@ -66,6 +62,7 @@ class Platform {
   HandleTable<Event> events_;
   HandleTable<Array> arrays_;
   MemoryPools pools_;
+  UncachedAllocations uncached_;
   ManagedHints managed_hints_;
   GraphStore graphs_{scheduler_};
   std::deque<Device> devices_;

@@ -82,8 +82,16 @@ int softwarp_library_run_on_host(const char* name, void* stream) {
   });
 }
 
-void softwarp_library_note_uncached_frees() {
-  api([] { platform().frees_stand_for_cache() = true; });
+void softwarp_library_set_cache_off(bool is_off) {
+  api([&] { platform().uncached().set_cache_off(is_off); });
+}
+
+void softwarp_library_uncached_bytes(int ordinal, bool resets_peak, uint64_t* current, uint64_t* peak) {
+  api([&] {
+    const core::Gauge bytes = platform().uncached().bytes_on(ordinal, resets_peak);
+    *current = bytes.current;
+    *peak = bytes.highest;
+  });
 }
 
 bool softwarp_library_lacks_ptx(const char* file_name) {

@@ -23,6 +23,7 @@ struct CaptureInfo {
 // All captures of the process. Thread-safe. All throw Error, and most errors invalidate the capture.
 class Captures {
  public:
+  bool has_any() const { return has_any_; }
   explicit Captures(GraphStore& store) : store_(store) {}
 
   // Captures into a new graph if none is given.

@@ -19,7 +19,9 @@ void allocate(void** pointer, size_t size, Kind kind, unsigned flags = 0) {
   captures().forbid_unsafe("allocating memory");
   if (size == 0) return;
   if (size > owner.free_memory()) platform().pools().trim(owner);
-  *pointer = handle_for(owner.allocate({.size = size, .kind = kind, .flags = flags}).address);
+  const memory::Allocation allocation = owner.allocate({.size = size, .kind = kind, .flags = flags});
+  if (kind == Kind::Device) platform().uncached().note(allocation);
+  *pointer = handle_for(allocation.address);
 }
 
 size_t product(size_t a, size_t b) {
@@ -41,6 +43,9 @@ void release(const void* pointer, std::initializer_list<Kind> kinds,
              cudaError_t otherwise = cudaErrorInvalidValue) {
   device();
   if (!pointer) return;
+  // A framework's cache would have kept it without a wait, and a graph that is being captured may use it.
+  const bool is_cached = platform().uncached().remove(number_of(pointer));
+  if (is_cached && captures().has_any()) return;
   captures().forbid_unsafe("freeing memory");
   const uint64_t address = number_of(pointer);
   const memory::Allocation allocation = platform().memory().find(address).value_or(memory::Allocation{});
@@ -52,7 +57,6 @@ void release(const void* pointer, std::initializer_list<Kind> kinds,
     throw core::BadFree(address);
   if (is_pooled) return platform().pools().release(address, nullptr);
   core::Device& owner = platform().device(allocation.device);
-  const bool is_cached = allocation.kind == Kind::Device && platform().frees_stand_for_cache();
   const core::Wait wait = is_cached ? core::Wait::Incidental : core::Wait::Promised;
   owner.wait_for(owner.all_unfinished(), wait);
   if (&owner != &device()) device().wait_for(device().all_unfinished(), wait);

@@ -1,6 +1,7 @@
 """Under `softwarp check`, gives each tensor an allocation of its own, so that an overrun into the next one shows."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from softwarp_hooks.pytorch import core
@@ -14,23 +15,41 @@ _NEED_THE_CACHE = (
 )
 
 
-def _restore_before(torch: Any, owner: Any, name: str) -> None:
+def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """`wrapper` gets the original, and then its arguments."""
     original = getattr(owner, name)
+    setattr(owner, name, functools.wraps(original)(lambda *args, **kwargs: wrapper(original, *args, **kwargs)))
 
-    @functools.wraps(original)
-    def with_cache(*args: Any, **kwargs: Any) -> Any:
-        torch.cuda.memory.caching_allocator_enable(True)
-        return original(*args, **kwargs)
 
-    setattr(owner, name, with_cache)
+def _statistics(original: Callable[[int], Any], device: int) -> Any:
+    statistics = original(device)
+    current, peak = core.uncached_bytes(device)
+    for name in ("allocated_bytes", "active_bytes", "requested_bytes", "reserved_bytes"):
+        statistics[name]["all"]["current"] += current
+        statistics[name]["all"]["peak"] += peak
+    return statistics
+
+
+def _reset_peak(original: Callable[[int], None], device: int) -> None:
+    core.uncached_bytes(device, resets_peak=True)
+    original(device)
 
 
 def turn_cache_off(torch: Any) -> None:
-    if torch.cuda.get_allocator_backend() != "native" or not hasattr(torch.cuda.memory, "caching_allocator_enable"):
+    enable = getattr(torch._C, "_cuda_cudaCachingAllocator_enable", None)
+    if enable is None or torch.cuda.get_allocator_backend() != "native":
         return
-    torch.cuda.memory.caching_allocator_enable(False)
-    core.note_uncached_frees()
-    _restore_before(torch, torch.cuda.CUDAGraph, "capture_begin")
+
+    def with_cache(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        core.set_cache_off(False)
+        enable(True)
+        return original(*args, **kwargs)
+
+    enable(False)
+    core.set_cache_off(True)
+    _wrap(torch._C, "_cuda_memoryStats", _statistics)
+    _wrap(torch._C, "_cuda_resetPeakMemoryStats", _reset_peak)
+    _wrap(torch.cuda.CUDAGraph, "capture_begin", with_cache)
     for name in _NEED_THE_CACHE:
         if hasattr(torch._C, name):
-            _restore_before(torch, torch._C, name)
+            _wrap(torch._C, name, with_cache)

@@ -24,8 +24,15 @@ def lacks_ptx(library: str) -> bool:
     return bool(_core.softwarp_library_lacks_ptx(library.encode()) & 1)
 
 
-def note_uncached_frees() -> None:
-    _core.softwarp_library_note_uncached_frees()
+def set_cache_off(is_off: bool) -> None:
+    _core.softwarp_library_set_cache_off(is_off)
+
+
+def uncached_bytes(device: int, resets_peak: bool = False) -> tuple[int, int]:
+    """Now, and at the peak."""
+    current, peak = ctypes.c_uint64(), ctypes.c_uint64()
+    _core.softwarp_library_uncached_bytes(device, resets_peak, ctypes.byref(current), ctypes.byref(peak))
+    return current.value, peak.value
 
 
 def is_capturing(stream: int) -> bool:

@@ -121,6 +121,25 @@ std::set<uint32_t> find_guesses(const ir::Function& function) {
   return guesses;
 }
 
+// By register: whether its value goes into what a lane offers to a collective.
+std::vector<bool> find_exchanged(const ir::Function& function) {
+  std::vector<bool> is_exchanged(function.registers.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const Instruction& instruction : function.code | std::views::reverse) {
+      bool leads_there = ir::is_collective(instruction.opcode) && !instruction.dests.empty();
+      if (ir::is_arithmetic(instruction.opcode))
+        ir::for_each_register_written(instruction,
+                                      [&](uint32_t reg) { leads_there = leads_there || is_exchanged[reg]; });
+      if (!leads_there) continue;
+      ir::for_each_register_read(instruction, [&](uint32_t reg) {
+        changed |= !is_exchanged[reg];
+        is_exchanged[reg] = true;
+      });
+    }
+  }
+  return is_exchanged;
+}
+
 }  // namespace
 
 // Volatile accesses count as relaxed ones for the whole system, and membar.gl is for the device.
@@ -162,6 +181,7 @@ Sites::Sites(const engine::Program& program)
 void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine) {
   const VariableFinder variables(kernel, *routine.function);
   const std::set<uint32_t> guesses = find_guesses(*routine.function);
+  const std::vector<bool> is_exchanged = find_exchanged(*routine.function);
   for (const engine::Op& op : routine.ops) {
     const Instruction& access = *op.instruction;
     numbers_.push_back(sites_.size());
@@ -193,6 +213,8 @@ void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine
     }
     site.size = engine::bytes_of_lane(access);
     site.scope = scope_of(access);
+    ir::for_each_register_written(
+        access, [&](uint32_t reg) { site.is_exchanged = site.is_exchanged || is_exchanged[reg]; });
     site.is_read_only = access.has(Modifier::Nc);
     site.observes = is_ordered && !site.is_read_only && !access.dests.empty() &&
                     op.slots[0] != engine::RegisterLayout::kSink;

@@ -26,6 +26,7 @@ struct Site {
   bool is_atomic = false;
   bool observes = false;  // it is strong, and what it reads is used
   bool releases = false, acquires = false;
+  bool is_exchanged = false;                     // what it reads goes into a vote or a shuffle
   bool is_quiet = false;                         // no access to shared memory can race with it
   bool is_read_only = false;                     // ld.global.nc
   const ir::SharedVariable* variable = nullptr;  // the only one that its address can be meant for

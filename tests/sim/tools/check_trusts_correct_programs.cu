@@ -1,4 +1,4 @@
-// Correct programs that look like races between tasks, with the host, or across allocations.
+// Correct programs that look like races or overruns.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -34,6 +34,17 @@ __global__ void set_from(int* shifted, long long first) { shifted[first + thread
 
 __global__ void reset_when_last(unsigned* tickets) {
   if (threadIdx.x == 0 && atomicAdd(tickets, 1) == gridDim.x - 1) *tickets = 0;
+}
+
+__global__ void sum_in_place(int* out) {
+  __shared__ int parts[32];
+  parts[threadIdx.x] = 1;
+  __syncwarp();
+  int sum = parts[31 - threadIdx.x];
+  for (int step = 16; step != 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
+  if (threadIdx.x == 0) parts[0] = sum;
+  __syncwarp();
+  out[threadIdx.x] = parts[0];
 }
 
 namespace {
@@ -143,6 +154,12 @@ void last_block_resets_its_counter() {
   EQ(to_host(tickets, 1)[0], 0);
 }
 
+void lane_overwrites_what_was_shuffled() {
+  int* out = device_zeros<int>(32);
+  sum_in_place<<<1, 32>>>(out);
+  EQ(to_host(out, 32)[31], 32);
+}
+
 }  // namespace
 
 int main() {
@@ -153,5 +170,6 @@ int main() {
   program_handles_faults_too();
   pointer_is_shifted_by_the_host();
   last_block_resets_its_counter();
+  lane_overwrites_what_was_shuffled();
   return ok();
 }

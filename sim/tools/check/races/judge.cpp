@@ -51,6 +51,16 @@ struct Judge::Pair {
     return judge.shard_.distance(format.block_of(format.thread_of(earlier)),
                                  format.block_of(judge.view_->lane_zero));
   }
+  bool has_exchanged_what_it_read() const {
+    const Order::View& view = *judge.view_;
+    if (earlier_wrote || !earlier_site().is_exchanged || (earlier ^ later) >= judge.epochs_.warp_unit)
+      return false;
+    const auto lane_bit = [&](Record record) {
+      return 1U << RecordFormat::lane_of(judge.format_.thread_of(record));
+    };
+    const bool were_both_there = ((lane_bit(earlier) | lane_bit(later)) & ~view.meeting) == 0;
+    return judge.format_.clock_of(earlier) < (were_both_there ? view.some_met : view.all_met);
+  }
   bool order_cannot_change_value() const {
     if (!earlier_wrote) return false;
     const uint64_t address = judge.address_of(index);

@@ -26,7 +26,7 @@ void Order::start(const engine::Block& block, size_t warps) {
   views_.resize(warps);
   for (unsigned warp = 0; warp < warps; ++warp) {
     views_[warp].lane_zero = format_.key(block.number(), warp);
-    views_[warp].epoch = 0;
+    views_[warp].epoch = views_[warp].all_met = views_[warp].some_met = 0;
   }
   now_ = epoch_ = 0;
   ++phase_;
@@ -110,6 +110,9 @@ void Order::sync_lanes(const Warp& warp, LaneMask lanes) {
 
 void Order::meet(const Warp& warp, LaneMask lanes) {
   View& view = views_[warp.index()];
+  view.some_met = tick();
+  view.meeting = lanes;
+  if ((warp.alive() & ~lanes) == 0) view.all_met = view.some_met;
   if (view.acquired.size() > 1 || (view.acquired.size() == 1 && (lanes & ~view.acquired[0].first) != 0))
     view.hearsay.join(acquired_by(view, lanes));
 }

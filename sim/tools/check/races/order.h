@@ -53,6 +53,9 @@ class Order {
     std::unique_ptr<std::array<std::array<Clock, kLanes>, kLanes>> among_lanes = {};
     std::vector<std::pair<LaneMask, Clocks>> acquired = {};  // the masks are disjoint
     Fenced fenced = {};
+    // When all its lanes, and when some of them, last met in a vote or a shuffle.
+    Clock all_met = 0, some_met = 0;
+    LaneMask meeting = 0;
     Clocks hearsay = {};  // what some lanes had acquired when they met the others in a vote or a shuffle
 
     // Groups of asynchronous work that nobody has waited for, oldest first.

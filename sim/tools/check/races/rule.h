@@ -19,6 +19,8 @@ bool is_race(const Pair& pair) {
   // Program order, a barrier, a flag with its fence or a wait puts the earlier one first.
   if (pair.happens_before()) return false;
   if (are_morally_strong(pair.earlier_site(), pair.later_site(), pair.distance())) return false;
+  // A read is over once its value has gone into a vote or a shuffle, so the lanes that were there may write.
+  if (pair.has_exchanged_what_it_read()) return false;
   // Here we are kinder than PTX, since real code often has many threads store one value.
   return !pair.order_cannot_change_value();
 }
