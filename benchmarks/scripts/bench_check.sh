@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What checking costs over running compiled code, in the launches' time and in memory, and what a second core gains.
-# Each time is the best of three processes, taken in turn.
+# Each time is the best of ROUNDS processes, taken in turn.
 # Usage: bench_check.sh SOFTWARP FOLDER NAME...
 set -euo pipefail
 export LC_ALL=C
@@ -14,7 +14,7 @@ figures() {
 }
 
 for name in "$@"; do
-  for _ in $(seq "${ROUNDS:-3}"); do
+  for _ in $(seq "${ROUNDS:-2}"); do
     figures run 1 "$name"
     figures check 1 "$name"
     figures run 2 "$name"

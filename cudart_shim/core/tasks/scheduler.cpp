@@ -68,6 +68,7 @@ void Scheduler::submit(const TaskPtr& task, const std::vector<TaskPtr>& predeces
     }
   }
   may_be_waiting_ += task->may_wait_ ? 1 : 0;
+  host_functions_ += task->runner_ == Task::Runner::HostThread ? 1 : 0;
   if (task->predecessors_left_ == 0) start({task});
 }
 
@@ -84,7 +85,9 @@ void Scheduler::enter_in_timeline(Task& task, const std::vector<TaskPtr>& predec
   }
 }
 
+// A library's call that may wait does so for its peers, which come next. A host function may only be asleep.
 void Scheduler::let_end(Task& task) {
+  if (task.may_wait_ && task.job_ && task.job_->kind == check::Job::Kind::LibraryCall) return;
   using namespace std::chrono_literals;
   const auto is_done = [&] { return task.is_done(); };
   poll_briefly(is_done);
@@ -92,7 +95,10 @@ void Scheduler::let_end(Task& task) {
   task.is_awaited_ = true;
   while (!has_waited_in_vain_ && !is_done()) {
     const uint64_t seen = progress_;
-    const bool has_ended = task_done_.wait_for(lock, may_be_waiting_ == 0 ? 10'000ms : 250ms, is_done);
+    const auto patience = may_be_waiting_ == 0                 ? 10'000ms
+                          : may_be_waiting_ == host_functions_ ? 2'000ms
+                                                               : 200ms;
+    const bool has_ended = task_done_.wait_for(lock, patience, is_done);
     has_waited_in_vain_ = !has_ended && progress_ == seen;
   }
 }
@@ -169,6 +175,7 @@ void Scheduler::complete(Task& task, std::vector<TaskPtr>& now_ready) {
   task.done_.store(true, std::memory_order_release);
   if (task.is_awaited_) task_done_.notify_all();
   may_be_waiting_ -= task.may_wait_ ? 1 : 0;
+  host_functions_ -= task.runner_ == Task::Runner::HostThread ? 1 : 0;
   for (const TaskPtr& successor : task.successors_) {
     successor->end_ns_ = std::max(successor->end_ns_, task.end_ns_);
     successor->moment_.join(task.moment_);

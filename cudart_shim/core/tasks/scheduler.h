@@ -135,7 +135,7 @@ class Scheduler {
   std::mutex mutex_;
   std::condition_variable task_done_;
   Pool workers_, host_thread_;
-  unsigned may_be_waiting_ = 0;
+  unsigned may_be_waiting_ = 0, host_functions_ = 0;  // the second are among the first
   unsigned running_ = 0;
   std::deque<TaskPtr> held_back_;  // for the workers; they count as running
   unsigned admitted_ = 0, slices_since_admission_ = 0;

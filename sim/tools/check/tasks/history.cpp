@@ -3,7 +3,8 @@
 namespace softwarp::check {
 namespace {
 
-constexpr size_t kMostPasts = 128;  // of one page; the oldest goes
+// Of one page. Beyond the first, repeats of a call are folded, and beyond the second the oldest goes.
+constexpr size_t kMostApart = 8, kMostPasts = 128;
 
 // Whether all that races with the earlier use also races with a later one that is ordered after it.
 bool covers(Use later, Use earlier) {
@@ -18,6 +19,23 @@ void subtract(std::vector<History::Past>& pasts, const PageBytes& bytes, Picks p
     if (bytes.is_whole() || past.touch.bytes.is_empty()) past.job = nullptr;
   }
   std::erase_if(pasts, [](const History::Past& past) { return !past.job; });
+}
+
+// For a loop whose launches each use other bytes of the page. The earlier one stands for both, so a race with
+// the later may be missed, but none is made up.
+void fold_oldest_repeat(std::vector<History::Past>& pasts) {
+  for (auto first = pasts.begin(); first != pasts.end(); ++first) {
+    const auto second = std::find_if(first + 1, pasts.end(), [&](const History::Past& later) {
+      const Job& a = *first->job;
+      const Job& b = *later.job;
+      return later.touch.use == first->touch.use && later.touch.place == first->touch.place &&
+             a.lines == b.lines && a.stream == b.stream && a.call == b.call && b.end.is_after(a);
+    });
+    if (second == pasts.end()) continue;
+    first->touch.bytes = first->touch.bytes.with(second->touch.bytes);
+    pasts.erase(second);
+    return;
+  }
 }
 
 }  // namespace
@@ -63,6 +81,7 @@ void History::add(const JobPtr& job, const Footprint& footprint) {
       subtract(pasts, touch.bytes, [&](const Past& past) {
         return past.job != job && covers(touch.use, past.touch.use) && job->end.is_after(*past.job);
       });
+      if (pasts.size() >= kMostApart) fold_oldest_repeat(pasts);
       if (pasts.size() == kMostPasts) pasts.erase(pasts.begin());
       pasts.push_back({job, touch});
     });
