@@ -26,6 +26,11 @@ LaneMask without_equal_stores(const Warp& warp, const Op& op, LaneMask lanes) {
   return lanes & ~repeats;
 }
 
+// Its last lanes compare what they get from beyond the block's end, and nobody looks at their results.
+bool is_step_of_reduction(const ir::Instruction& origin) {
+  return origin.opcode == Opcode::Shfl && origin.has(Modifier::Down);
+}
+
 unsigned shuffled_from(const Warp& warp, const Op& op, unsigned lane) {
   return semantics::shuffle_source(engine::shuffle_mode(*op.instruction), lane,
                                    engine::source_value(warp, &op, 1, lane),
@@ -110,8 +115,11 @@ bool BlockChecker::check_access(const Warp& warp, const engine::AccessEvent& eve
 void BlockChecker::require_defined(const Warp& warp, const Op& op, engine::Slot slot, LaneMask lanes,
                                    std::string_view use) {
   UndefinedValues& undefined = block_.undefined[warp.index()];
-  for (const unsigned lane : SetBits(undefined.lanes(slot) & lanes))
-    memory_.report_use(undefined.get(slot, lane).origin, warp, op, lane, use);
+  for (const unsigned lane : SetBits(undefined.lanes(slot) & lanes)) {
+    const Origin origin = undefined.get(slot, lane).origin;
+    if (!op.instruction->is_guarded() || slot != op.guard || !is_step_of_reduction(*origin.op->instruction))
+      memory_.report_use(origin, warp, op, lane, use);
+  }
   undefined.define(slot, lanes);  // one finding is enough
 }
 

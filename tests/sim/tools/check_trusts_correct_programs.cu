@@ -47,6 +47,12 @@ __global__ void sum_in_place(int* out) {
   out[threadIdx.x] = parts[0];
 }
 
+__global__ void compare_with_next(const int* in, int* out) {
+  const int own = in[threadIdx.x];
+  if (__shfl_down_sync(~0U, own, 1) > own) __nanosleep(1);
+  out[threadIdx.x] = own;
+}
+
 namespace {
 
 cudaStream_t new_stream() {
@@ -160,6 +166,12 @@ void lane_overwrites_what_was_shuffled() {
   EQ(to_host(out, 32)[31], 32);
 }
 
+void last_lane_of_a_small_block_compares() {
+  int* out = device_zeros<int>(4);
+  compare_with_next<<<1, 4>>>(to_device(std::vector<int>{1, 2, 3, 4}), out);
+  EQ(to_host(out, 4)[3], 4);
+}
+
 }  // namespace
 
 int main() {
@@ -171,5 +183,6 @@ int main() {
   pointer_is_shifted_by_the_host();
   last_block_resets_its_counter();
   lane_overwrites_what_was_shuffled();
+  last_lane_of_a_small_block_compares();
   return ok();
 }

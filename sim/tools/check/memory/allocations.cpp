@@ -40,7 +40,7 @@ void Allocations::add(const memory::Allocation& allocation, memory::Watcher::Sou
   for (auto old = first_from(allocation.address); old != regions_.end() && old->first < end;
        old = regions_.erase(old))
     retire(*old->second);
-  const Pointer region(new TrackedAllocation{allocation, source, ++serials_, call});
+  const auto region = std::make_shared<TrackedAllocation>(allocation, source, ++serials_, call);
   region->written.reset(!region->is_on_device() || source == memory::Watcher::Source::Internal);
   regions_.emplace(allocation.address, region);
   on_host_ += region->is_on_device() ? 0 : 1;
@@ -56,8 +56,8 @@ void Allocations::release(memory::Range range, const HostCall& call) {
     if (region.is_freed) continue;
     retire(region);
     freed_.emplace_back(entry->first, region.serial);
-    entry->second.reset(new TrackedAllocation{region.allocation, region.source, region.serial,
-                                              region.allocated_by, call, true});
+    entry->second = std::make_shared<TrackedAllocation>(region.allocation, region.source, region.serial,
+                                                        region.allocated_by, call, true);
   }
   for (; freed_.size() > kMostRemembered; freed_.pop_front()) {
     const auto oldest = regions_.find(freed_.front().first);

@@ -29,15 +29,14 @@ class MatrixChecker::Trial {
   void add_memory(const Step& step) {
     for (const unsigned lane : SetBits(step.missing.lanes)) {
       std::byte* host = host_of(step, lane);
-      for (unsigned done = 0; host && done < step.access->size; done += 8)
-        add(host + done, std::min(step.access->size - done, 8U),
-            bits_of_bytes(step.missing.bytes[lane] >> done), step.missing.origin);
+      for (unsigned done = 0; host && done < step.size; done += 8)
+        add(host + done, std::min(step.size - done, 8U), bits_of_bytes(step.missing.bytes[lane] >> done),
+            step.missing.origin);
     }
   }
 
   std::byte* host_of(const Step& step, unsigned lane) const {
-    return engine::GenericSpace<false>::find(warp_, step.addresses[lane], step.access->size,
-                                             engine::kEveryLane);
+    return engine::GenericSpace<false>::find(warp_, step.addresses[lane], step.size, engine::kEveryLane);
   }
   bool has_undefined() const { return !inputs_.empty(); }
   const Origin& origin() const { return origin_; }
@@ -66,6 +65,7 @@ class MatrixChecker::Trial {
     const ir::Instruction& instruction = *op_.instruction;
     if (!has_undefined()) return undefined_.define_results(op_, engine::kAllLanes);
     std::vector<std::span<std::byte>> rows;
+    rows.reserve(instruction.dests.size());
     for (const ir::Operand& dest : instruction.dests)
       rows.emplace_back(warp_.dest<std::byte>(op_.all_slots[rows.size()]), kLanes * width_of(dest.type));
     const std::vector<std::byte> differences = run(rows);
@@ -128,17 +128,17 @@ void MatrixChecker::follow_into_memory(const engine::Warp& warp, const engine::O
     return memory_.report_use(trial.origin(), warp, op, 0, MemoryChecker::kReachesGlobal);
   std::vector<std::span<std::byte>> chunks;
   for (const Step* step : steps) {
-    for (const unsigned lane : SetBits(step->access->lanes)) {
+    for (const unsigned lane : SetBits(step->lanes)) {
       if (!trial.host_of(*step, lane)) return;  // it is about to fault
-      chunks.emplace_back(trial.host_of(*step, lane), step->access->size);
+      chunks.emplace_back(trial.host_of(*step, lane), step->size);
     }
   }
   const std::vector<std::byte> differences = trial.run(chunks);
   const std::byte* next = differences.data();
   for (Step* step : steps) {
     step->missing.origin = trial.origin();
-    for (const unsigned lane : SetBits(step->access->lanes)) {
-      for (unsigned byte = 0; byte < step->access->size; ++byte)
+    for (const unsigned lane : SetBits(step->lanes)) {
+      for (unsigned byte = 0; byte < step->size; ++byte)
         step->missing.bytes[lane] |= uint32_t{*next++ != std::byte{}} << byte;
       step->missing.lanes |= LaneMask{step->missing.bytes[lane] != 0} << lane;
     }
@@ -148,6 +148,9 @@ void MatrixChecker::follow_into_memory(const engine::Warp& warp, const engine::O
 // Which lane moves which bytes is up to the card, so the warp counts as one thread here.
 bool MatrixChecker::check(const engine::Warp& warp, const engine::Op& op, Engine engine) {
   const bool stores = op.instruction->dests.empty();
+  const auto access_of = [&](const Step& step) {
+    return memory_.access_of(warp, op, stores, step.size, step.lanes, step.addresses.data());
+  };
   bool is_plain = true;
   steps_.clear();
   engine::for_each_access(
@@ -156,11 +159,12 @@ bool MatrixChecker::check(const engine::Warp& warp, const engine::Op& op, Engine
         Step& step = *steps_.emplace_back(&storage_[steps_.size()]);
         for (unsigned lane = 0; lane < kLanes; ++lane)
           step.addresses[lane] = traffic.addresses[lane] + ir::window_of(space);
-        step.access.emplace(
-            memory_.access_of(warp, op, stores, traffic.size, traffic.lanes, step.addresses.data()));
+        step.size = traffic.size;
+        step.lanes = traffic.lanes;
+        const Access access = access_of(step);
         step.runs.clear();
-        is_plain &= memory_.locate(*step.access, step.runs, engine);
-        step.missing = stores ? MemoryChecker::Missing{} : memory_.find_missing(*step.access, step.runs);
+        is_plain &= memory_.locate(access, step.runs, engine);
+        step.missing = stores ? MemoryChecker::Missing{} : memory_.find_missing(access, step.runs);
         is_plain &= step.missing.lanes == 0;
       });
   if (!is_plain && engine == Engine::Compiled) return false;
@@ -176,8 +180,8 @@ bool MatrixChecker::check(const engine::Warp& warp, const engine::Op& op, Engine
   }
   block_.order.sync_lanes(warp, engine::kAllLanes);
   for (const Step* step : steps_)
-    stores ? memory_.write_data(*step->access, step->runs, step->missing)
-           : memory_.read_data(*step->access, step->runs);
+    stores ? memory_.write_data(access_of(*step), step->runs, step->missing)
+           : memory_.read_data(access_of(*step), step->runs);
   block_.order.sync_lanes(warp, engine::kAllLanes);
   return true;
 }

@@ -19,7 +19,8 @@ class MatrixChecker {
   class Trial;
   struct Step {
     std::array<uint64_t, kLanes> addresses;
-    std::optional<Access> access;
+    unsigned size;
+    LaneMask lanes;
     Runs runs;
     MemoryChecker::Missing missing;
   };

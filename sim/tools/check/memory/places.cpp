@@ -77,7 +77,7 @@ class Places::Lane {
   Allocations::Pointer meant_for(const TrackedAllocation* found) const {
     const uint64_t base = base_of(access_.event, lane_);
     if (base == 0 || (found && base - found->allocation.address <= found->allocation.size)) return nullptr;
-    const Allocations::Pointer meant = shard_.allocations.containing(base);
+    Allocations::Pointer meant = shard_.allocations.containing(base);
     const auto is_piece = [](const TrackedAllocation& region) {
       return region.allocation.is_reservation || region.allocation.kind == memory::Kind::Registered;
     };

@@ -133,11 +133,11 @@ PageTraps::Outcome HostGuard::on_fault(const Access& access) {
     return (access.writes || writes(past.touch.use)) && past.touch.bytes.has(access.address % kPageBytes);
   });
   if (conflict != span.pasts.end()) {
-    const History::Past past = *conflict;
+    const History::Past& past = *conflict;
     log_.add(describe_host_race(log_, allocations_, past, access.address, access.writes,
                                 interrupted_host_call(access.instruction)));
-    pending_.drop(0, UINT64_MAX, [&](const History::Past& each) {
-      return each.job == past.job && each.touch.place == past.touch.place;
+    pending_.drop(0, UINT64_MAX, [job = past.job, place = past.touch.place](const History::Past& each) {
+      return each.job == job && each.touch.place == place;
     });
   } else if (steps_left_ == 0) {
     pending_.drop(page, page + 1, [](const History::Past&) { return true; });
