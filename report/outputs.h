@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "report/model/profile.h"
-#include "support/output_file.h"
+#include "report/output_set.h"
 
 namespace softwarp::report {
 
@@ -32,12 +32,7 @@ class Outputs {
   bool save(const ProgramProfile& profile);
 
  private:
-  struct Output {
-    OutputFile file;
-    std::string (*render)(const ProgramProfile&);
-  };
-
-  std::vector<Output> outputs_;
+  OutputSet<ProgramProfile> outputs_;
   std::chrono::steady_clock::time_point next_save_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/findings/defects.h"
-#include "support/output_file.h"
+#include "report/output_set.h"
 
 namespace softwarp::report {
 
@@ -26,12 +26,7 @@ class FindingOutputs {
   bool conclude(const Defects& defects);
 
  private:
-  struct Output {
-    OutputFile file;
-    std::string (*render)(const Defects&);
-  };
-
-  std::vector<Output> outputs_;
+  OutputSet<Defects> outputs_;
 };
 
 }  // namespace softwarp::report
