@@ -11,8 +11,8 @@ std::string to_junit(const Defects& defects) {
   html::Data cases = html::Data::array();
   for (const Defect& defect : defects.all()) {
     cases.push_back({{"kind", name_of(defect.kind)},
-                     {"name", defect.events.empty() ? defect.message
-                                                    : text("{} {}", where(defect.events[0]), defect.kernel)},
+                     {"name", text("{}. {}", cases.size() + 1,
+                                   defect.events.empty() ? defect.message : where(defect.events[0]))},
                      {"fails", defect.fails()},
                      {"is_suppressed", defect.is_suppressed},
                      {"message", defect.message},

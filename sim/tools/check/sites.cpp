@@ -228,6 +228,7 @@ void Sites::add_routine(const ir::Kernel& kernel, const engine::Routine& routine
 }
 
 void Sites::note_release(Scope scope) {
+  has_narrow_scopes |= scope < Scope::Device;
   publishes |= scope != Scope::Block;
   publishes_to_host |= scope == Scope::System;
 }

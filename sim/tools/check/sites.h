@@ -56,7 +56,7 @@ class Sites {
   const std::shared_ptr<KernelLines>& lines() const { return lines_; }
 
   bool has_agents = false;
-  bool has_narrow_scopes = false;  // of strong accesses, below the device
+  bool has_narrow_scopes = false;  // of strong accesses or fences, below the device
   bool has_meetings = false;       // barriers or collectives
   bool has_exchanges = false;      // collectives other than __syncwarp()
   bool publishes = false;          // a fence or a release can order its accesses before another block's

@@ -13,7 +13,8 @@ void for_each_word(const Access& access, const Run& run, Visit visit) {
 
 // What is left of it for a thread that far from its writer.
 Fenced narrowed(const Fenced& fenced, Scope distance) {
-  Fenced left{.visible = fenced.visible, .proxied = fenced.proxied, .glimpsed = {}, .acquired = {}};
+  Fenced left{
+      .visible = fenced.visible, .proxied = fenced.proxied, .glimpsed = {}, .acquired = {}, .meant = {}};
   const size_t index = Fenced::index_of(distance);
   std::fill_n(left.visible.begin(), index, fenced.visible[index]);
   return left;
@@ -28,6 +29,8 @@ void release(BlockState& block, const Access& access, const Runs& runs) {
       Flag& flag = run.storage->shadow->flags[word];
       flag.fenced = narrowed(flag.fenced, block.shard.distance(std::exchange(flag.block, own), own));
       flag.fenced.join(narrowed(fenced, Scope::Block));
+      if (run.storage->region && !fenced.visible[0].is_same_as(fenced.visible[2]))
+        flag.meant.join(fenced.visible[0]);
     });
   }
 }
@@ -38,9 +41,11 @@ void acquire(BlockState& block, const Access& access, const Runs& runs) {
     if (!run.storage->shadow || run.storage->shadow->flags.empty()) continue;
     const auto& flags = run.storage->shadow->flags;
     for_each_word(access, run, [&](uint64_t word) {
-      if (const auto flag = flags.find(word); flag != flags.end())
-        seen.join(narrowed(flag->second.fenced,
-                           block.shard.distance(flag->second.block, access.warp.block().number())));
+      const auto flag = flags.find(word);
+      if (flag == flags.end()) return;
+      seen.join(narrowed(flag->second.fenced,
+                         block.shard.distance(flag->second.block, access.warp.block().number())));
+      seen.meant.join(flag->second.meant);
     });
   }
   if (!seen.empty()) block.order.observe(access.warp, access.lanes, seen, access.site.acquires);

@@ -235,6 +235,10 @@ bool Judge::is_known(Record past) {
     return;
   }
   const Fenced& fenced = view_->fenced;
+  // Volatile data cannot race, but the flag does not bring it along either.
+  if (!is_shared && access_->use == Use::StrongRead && !pair.earlier_site().is_atomic &&
+      fenced.meant.range_covering(thread, clock) && pair.distance() != Scope::Block && !pair.happens_before())
+    report_narrow_fence(shard_, pair.conflict());
   if (!is_shared && access_->use == Use::Read && fenced.glimpsed.range_covering(thread, clock) &&
       pair.distance() != Scope::Block && !fenced.acquired.range_covering(thread, clock))
     report_missing_acquire(shard_, pair.conflict());

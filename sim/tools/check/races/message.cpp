@@ -81,6 +81,14 @@ void report_missing_proxy_fence(Shard& shard, const Conflict& conflict) {
          });
 }
 
+void report_narrow_fence(Shard& shard, const Conflict& conflict) {
+  report(shard, Kind::MissingFence, conflict, "put __threadfence() before the flag is written",
+         [](const Site&, const std::string& earlier) {
+           return text("may miss another block's {}, since the fence after that does not reach this block",
+                       earlier);
+         });
+}
+
 void report_hearsay(Shard& shard, const Conflict& conflict) {
   report(shard, Kind::WeakOrder, conflict, "put __syncwarp() after the other lane's wait",
          [](const Site&, const std::string& earlier) {

@@ -17,6 +17,7 @@ struct Conflict {
 void report_race(Shard& shard, const Conflict& conflict);
 void report_stale_read(Shard& shard, const Conflict& conflict);
 void report_missing_proxy_fence(Shard& shard, const Conflict& conflict);
+void report_narrow_fence(Shard& shard, const Conflict& conflict);
 void report_hearsay(Shard& shard, const Conflict& conflict);
 // For an access to the shared memory of a block that nothing keeps from exiting.
 void report_late_visit(Shard& shard, Record visit, uint64_t address);

@@ -15,6 +15,7 @@ void Fenced::join(const Fenced& other) {
   for (size_t space = 0; space < proxied.size(); ++space) proxied[space].join(other.proxied[space]);
   glimpsed.join(other.glimpsed);
   acquired.join(other.acquired);
+  meant.join(other.meant);
   has_awaited_launch |= other.has_awaited_launch;
 }
 

@@ -19,12 +19,14 @@ struct Fenced {
   // Those learnt from a flag that was read with no acquire, and those that an acquire or a later fence
   // covers.
   Clocks glimpsed, acquired;
+  Clocks meant;                     // fenced before a flag that was read, in whatever scope
   bool has_awaited_launch = false;  // the one ahead of it, with griddepcontrol.wait
 
   static size_t index_of(Scope scope) { return static_cast<size_t>(std::min(scope, Scope::Device)); }
   static size_t index_of(ir::Space space) { return space == ir::Space::Shared ? 1 : 0; }
   bool empty() const {
-    return visible[0].empty() && proxied[0].empty() && proxied[1].empty() && !has_awaited_launch;
+    return visible[0].empty() && meant.empty() && proxied[0].empty() && proxied[1].empty() &&
+           !has_awaited_launch;
   }
   void join(const Fenced& other);
 };

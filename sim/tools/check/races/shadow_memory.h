@@ -107,6 +107,7 @@ struct ShadowPools {
 // What the strong writes to a word hand to those who read it.
 struct Flag {
   Fenced fenced;
+  Clocks meant;        // as in Fenced
   uint64_t block = 0;  // that wrote it last; the narrow scopes are for that block and its cluster
 };
 
