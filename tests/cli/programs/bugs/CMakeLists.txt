@@ -8,3 +8,5 @@ foreach(source IN LISTS sources)
   softwarp_nvcc(bug_${name} ${source} -lineinfo -Xcompiler=-g1 ${flags})
   softwarp_nvcc(fixed_${name} ${source} -DFIXED ${flags})
 endforeach()
+# CTest lists that program's tests anew only when it has been linked again.
+set_property(TARGET cli_tests APPEND PROPERTY LINK_DEPENDS ${sources})
