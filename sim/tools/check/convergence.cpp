@@ -100,11 +100,8 @@ void Convergence::check_barrier(std::span<engine::Warp* const> waiting) {
   for (const engine::Warp* warp : waiting) {
     for (const engine::Path& path : arrivals_[warp->index()]) {
       const ir::Instruction& barrier = *path.op->instruction;
-      const ir::Operand& count = barrier.sources[1];
       const bool is_aligned = barrier.has(ir::Modifier::Aligned) || shard_.launch.kernel().word_addressed;
-      if (!is_aligned || barrier.has(ir::Modifier::Arrive) || count.is(ir::Operand::Kind::Register) ||
-          count.value != 0)
-        return;
+      if (!is_aligned || !stops_whole_block(barrier)) return;
       if (!first_warp) std::tie(first_warp, first) = std::pair(warp, path);
       if (path.op == first.op) continue;
       Reporter& reporter = shard_.reporter;

@@ -54,6 +54,12 @@ class Footprint {
     Touch touch;  // in each of them
   };
 
+  static Footprint writing(memory::Range range) {
+    Footprint footprint;
+    footprint.add(range, Use::Write);
+    return footprint;
+  }
+
   // Both are compact if the addresses ascend.
   void add(uint64_t first_page, uint64_t end_page, const Touch& touch);
   void add(memory::Range range, Use use, uint32_t place = 0);

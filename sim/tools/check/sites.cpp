@@ -152,6 +152,11 @@ Scope scope_of(const Instruction& instruction) {
              : Scope::System;
 }
 
+bool stops_whole_block(const Instruction& barrier) {
+  const Operand& count = barrier.sources[1];
+  return !barrier.has(Modifier::Arrive) && !count.is(Operand::Kind::Register) && count.value == 0;
+}
+
 Agent agent_of(Opcode opcode, bool writes) {
   switch (opcode) {
     case Opcode::CopyAsync: return Agent::Copy;

@@ -53,6 +53,7 @@ class Sites {
   size_t size() const { return sites_.size(); }
   const Site& operator[](uint32_t number) const { return sites_[number]; }
   const Site& of(const engine::Op& op) const { return sites_[numbers_[op.number]]; }
+  const Site& of(const Touch& touch) const { return sites_[lines_->places[touch.place].site]; }
   const std::shared_ptr<KernelLines>& lines() const { return lines_; }
 
   bool has_agents = false;
@@ -78,6 +79,9 @@ class Sites {
   std::vector<uint32_t> numbers_;  // by Op
   std::shared_ptr<KernelLines> lines_;
 };
+
+// For a block barrier: whether all threads of the block wait there.
+bool stops_whole_block(const ir::Instruction& barrier);
 
 // A bulk store has two, since its reads and its writes are waited for apart.
 Agent agent_of(ir::Opcode opcode, bool writes);

@@ -1,8 +1,7 @@
 // Run with --gpus 2.
 // Programming Guide, "Peer-to-Peer Memory Copy": with unified addresses the regular copy functions copy
-// between devices, and such a copy in the NULL stream "does not start until all commands previously issued to
-// either device have completed and runs to completion before any commands issued after the copy to either
-// device can start".
+// between devices, and such a copy in the NULL stream comes after the earlier work of both devices, and
+// before their later work.
 #include <cstdio>
 
 __global__ void slowly_set(int* p, int value) {

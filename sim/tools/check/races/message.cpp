@@ -120,11 +120,8 @@ void report_missing_acquire(Shard& shard, const Conflict& conflict) {
 
 void report_race_across(Shard& shard, uint64_t address, const Touch& earlier, const Touch& later,
                         std::optional<Actor> actor) {
-  const auto site_of = [&](const Touch& touch) {
-    return shard.sites[shard.sites.lines()->places[touch.place].site];
-  };
-  const Site other = site_of(earlier);
-  const Site own = site_of(later);
+  const Site& other = shard.sites.of(earlier);
+  const Site& own = shard.sites.of(later);
   Reporter& reporter = shard.reporter;
   reporter.add(Kind::Race, *own.op, other.op, [&](Defect& defect) {
     const std::string first = describe_access(*other.op->instruction, writes(earlier.use));

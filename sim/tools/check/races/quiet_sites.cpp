@@ -8,8 +8,7 @@ namespace {
 // All threads pass it at this very instruction, or that is a finding of its own.
 bool is_whole_barrier(const ir::Instruction& barrier) {
   return has(barrier.opcode, ir::Trait::BlockBarrier) && barrier.has(ir::Modifier::Aligned) &&
-         !barrier.has(ir::Modifier::Arrive) && !barrier.is_guarded() &&
-         !barrier.sources[1].is(ir::Operand::Kind::Register) && barrier.sources[1].value == 0;
+         !barrier.is_guarded() && stops_whole_block(barrier);
 }
 
 // Which instructions can run between the same two barriers.

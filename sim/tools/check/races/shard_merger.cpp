@@ -115,16 +115,13 @@ ShardMerger::Summary ShardMerger::summarize(Shard& shard) {
 
 // Blocks of such a launch cannot order each other, so all that is left of rule.h is scopes and values.
 void ShardMerger::compare(Shard& shard, const UsedPage& earlier, const UsedPage& later) {
-  const auto site_of = [&](const Touch& touch) -> const Site& {
-    return shard.sites[shard.sites.lines()->places[touch.place].site];
-  };
   for (const Touch& second : later.touches) {
     for (const Touch& first : earlier.touches) {
       if ((!writes(first.use) && !writes(second.use)) ||
-          are_morally_strong(site_of(first), site_of(second), Scope::Device))
+          are_morally_strong(shard.sites.of(first), shard.sites.of(second), Scope::Device))
         continue;
       const bool has_values = writes(first.use) && writes(second.use) && earlier.values && later.values &&
-                              !site_of(first).is_atomic && !site_of(second).is_atomic;
+                              !shard.sites.of(first).is_atomic && !shard.sites.of(second).is_atomic;
       uint64_t offset =
           has_values ? kPageBytes : first.bytes.first_in_common(second.bytes).value_or(kPageBytes);
       if (has_values) {

@@ -90,8 +90,7 @@ void History::add(const JobPtr& job, const Footprint& footprint) {
 
 void History::forget(memory::Range range) {
   if (spans_.empty()) return;
-  Footprint all;
-  all.add(range, Use::Write);
+  const Footprint all = Footprint::writing(range);
   for (const auto& [first_page, end_page, touch] : all.stretches()) {
     change(first_page, end_page, false,
            [&](std::vector<Past>& pasts) { subtract(pasts, touch.bytes, [](const Past&) { return true; }); });

@@ -16,12 +16,6 @@ bool are_morally_strong(const Past& a, const Past& b) {
   return std::min(scope(a), scope(b)) >= (a.job->device == b.job->device ? Scope::Device : Scope::System);
 }
 
-Footprint footprint_of(memory::Range range) {
-  Footprint footprint;
-  footprint.add(range, Use::Write);
-  return footprint;
-}
-
 }  // namespace
 
 // Kernels may signal to each other, or to the host, with fences and flags. We do not follow that from one
@@ -102,11 +96,11 @@ void TaskChecker::allocate(const JobPtr& job, const memory::Allocation& allocati
   const memory::Range range{allocation.address, allocation.address + allocation.size};
   forget(range);
   allocations_.add(allocation, memory::Watcher::Source::Pool, job->call);
-  add(job, footprint_of(range));
+  add(job, Footprint::writing(range));
 }
 
 void TaskChecker::free(const JobPtr& job, memory::Range range) {
-  add(job, footprint_of(range));
+  add(job, Footprint::writing(range));
   forget(range);
   allocations_.release(range, job->call);
 }
